@@ -1,0 +1,1 @@
+"""The two methods, and what their results share."""
