@@ -1,0 +1,155 @@
+"""One column of a frame, read as numbers or as categories."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from adjplug.data.names import Name
+from adjplug.errors import DataError
+
+MOST_CODES = 10  # whole numbers with no more values than this may be codes, so they are read as categories
+MOST_LEVELS = 1_000
+GLANCE = 64  # rows that usually settle a column's type without a pass over the rest
+R_MISSING_INTEGER = -(2**31)
+
+
+class UnusableColumnError(Exception):
+    """The column says nothing about the rows' causes. The message completes "it ..."."""
+
+
+class ConstantColumnError(UnusableColumnError):
+    """The column does not vary, so leaving it out changes nothing."""
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Numbers (NaN where missing), or codes into `levels` (-1 where missing). Never write to `values`."""
+
+    values: np.ndarray
+    levels: tuple | None = None
+    missing: np.ndarray | None = None
+    unit: float = 1.0  # to divide by, where the numbers' squares would overflow or vanish
+    whole: bool = False  # whole numbers, which might yet be identifiers
+
+    @property
+    def discrete(self) -> bool:
+        return self.levels is not None
+
+
+def read_column(name: Name, series: pd.Series, weights: np.ndarray | None) -> Column:
+    dtype = series.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind in "fiu":
+        return read_numbers(name, series.to_numpy())
+    if isinstance(dtype, pd.CategoricalDtype):
+        return read_categories(series.array.codes, dtype.categories.tolist(), weights)
+    if dtype.kind in "fiu":
+        return read_numbers(name, series.to_numpy(float, na_value=np.nan))
+    if dtype.kind in "mM":
+        return read_times(series)
+    if dtype.kind == "c":
+        raise UnusableColumnError("holds complex numbers")
+    return read_objects(name, series, weights)
+
+
+def read_numbers(name: Name, values: np.ndarray) -> Column:
+    glance = set(values[:GLANCE].tolist())
+    if values.dtype.kind != "f":
+        return read_integers(name, values, glance)
+    values = values.astype(float, copy=False)
+    missing, unit = None, 1.0
+    with np.errstate(over="ignore", invalid="ignore"):
+        ordinary = 1e-100 < values @ values < 1e100
+    if not ordinary:
+        if np.isinf(values).any():
+            raise DataError(f"Column {name!r} holds infinite values. Replace them with NaN or a finite number.")
+        missing = mask_or_none(np.isnan(values))
+        unit = float(np.fmax.reduce(np.abs(values), initial=0)) or 1.0
+        glance = {value for value in glance if value == value}
+    whole = all(map(float.is_integer, glance)) and not (np.floor(values) < values).any()
+    most = MOST_CODES if whole else 2
+    if len(glance) <= most and len(pd.unique(values)) <= most + (missing is not None):
+        return as_categories(values, whole)
+    return Column(values, None, missing, unit, whole)
+
+
+def read_integers(name: Name, values: np.ndarray, glance: set[int]) -> Column:
+    low, high = int(values.min()), int(values.max())
+    if low == R_MISSING_INTEGER and values.dtype == np.int32:
+        raise DataError(
+            f"Column {name!r} holds {low}, which is how R's NA arrives through reticulate. "
+            "Use the adjplug R package, or convert the column with as.numeric()."
+        )
+    if high - low < MOST_CODES:
+        codes = np.subtract(values, low, dtype=np.int8, casting="unsafe") if low in (0, 1) else values - low
+        return used_levels(codes, range(low, high + 1))
+    if len(glance) <= MOST_CODES and len(pd.unique(values)) <= MOST_CODES:
+        return as_categories(values, whole=True)
+    return Column(values, whole=True)
+
+
+def read_times(series: pd.Series) -> Column:
+    """Dates and durations count as numbers of days."""
+    days = ((series - series.min()) / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
+    if series.nunique() <= 2:
+        return as_categories(days, whole=False)
+    return Column(days, None, mask_or_none(np.isnan(days)))
+
+
+def read_objects(name: Name, series: pd.Series, weights: np.ndarray | None) -> Column:
+    """Text, booleans, and numbers or dates that are kept as objects or as text."""
+    try:
+        codes, labels = pd.factorize(series)
+    except (TypeError, NotImplementedError):
+        raise UnusableColumnError("holds lists or other containers") from None
+    labels = pd.Series(labels.tolist(), dtype=object)
+    content = types.infer_dtype(labels)
+    many = len(labels) > MOST_CODES
+    if content in ("integer", "floating", "mixed-integer-float", "decimal") or (many and content == "string"):
+        try:
+            numbers = labels.astype(float).to_numpy()
+        except ValueError:
+            pass
+        else:
+            return read_numbers(name, np.append(numbers, np.nan)[codes])
+    if content in ("date", "datetime") or (many and content == "string"):
+        with suppress(ValueError):
+            dates = pd.to_datetime(labels, format="ISO8601", utc=True)
+            return read_times(pd.Series(dates.array.take(codes, allow_fill=True)))
+    order = np.argsort(labels.map(str).to_numpy(object))
+    return read_categories(np.append(np.argsort(order), -1)[codes], labels.iloc[order].tolist(), weights)
+
+
+def read_categories(codes: np.ndarray, labels: list, weights: np.ndarray | None) -> Column:
+    if len(labels) > MOST_CODES:
+        counts = np.bincount(codes.astype(np.intp) + 1, weights)[1:]
+        used, once = np.count_nonzero(counts), np.count_nonzero(counts == 1)
+        if once > MOST_CODES and once > 0.8 * used:
+            raise UnusableColumnError("is an identifier or free text: its values hardly ever repeat")
+        if used > MOST_LEVELS:
+            raise UnusableColumnError(f"has {used:,} categories, and the limit is {MOST_LEVELS:,}")
+    return used_levels(codes, labels)
+
+
+def as_categories(values: np.ndarray, whole: bool) -> Column:
+    codes, labels = pd.factorize(values, sort=True)
+    return used_levels(codes, [int(label) for label in labels] if whole else labels.tolist())
+
+
+def used_levels(codes: np.ndarray, labels: list | range) -> Column:
+    """The categories that occur, coded from 0 in the smallest type that holds them."""
+    if len(set(codes[:GLANCE].tolist()) - {-1}) < len(labels):
+        used = np.bincount(codes.astype(np.intp) + 1, minlength=len(labels) + 1)[1:] > 0
+        if not used.all():
+            codes = np.append(np.cumsum(used) - 1, -1)[codes]
+            labels = [label for label, occurs in zip(labels, used, strict=True) if occurs]
+    if len(labels) < 2:
+        raise ConstantColumnError("is constant" if labels else "is empty")
+    codes = np.ascontiguousarray(codes, np.int8 if len(labels) < 128 else np.int16)
+    return Column(codes, tuple(labels), codes < 0 if codes.min() < 0 else None)
+
+
+def mask_or_none(mask: np.ndarray) -> np.ndarray | None:
+    return mask if mask.any() else None
