@@ -1,0 +1,48 @@
+"""The valid set that gives the least noisy estimate: the O-set.
+
+Without hidden variables it is the parents of the causal nodes, less the forbidden ones (Henckel, Perkovic and
+Maathuis 2022). With them it also takes in the collider paths from those nodes (Runge 2021); then no set need be
+best for every distribution, but if one is, this one is.
+"""
+
+from adjplug.graphs.criterion import Effect
+from adjplug.graphs.edges import Node, reach
+from adjplug.graphs.graph import Graph, Nodes
+from adjplug.graphs.separation import open_path
+
+
+def optimal_adjustment_set(graph: Graph, x: Nodes, y: Nodes) -> tuple[Node, ...] | None:
+    """The O-set, or None if no set is valid.
+
+    The O-set can be invalid when an outcome is no descendant of the exposures. The answer is then the
+    canonical set, every allowed ancestor of `x` and `y`, which is valid whenever any set is.
+    """
+    effect = Effect(graph, x, y)
+    allowed = effect.allowed()
+    canonical = graph.member.ancestors([*effect.x, *effect.y]) & allowed
+    candidates = map(graph.select, (_o_set(effect, allowed, canonical), canonical))
+    return next((z for z in candidates if effect.flaw(z) is None), None)
+
+
+def _o_set(effect: Effect, allowed: set[Node], canonical: set[Node]) -> set[Node]:
+    graph = effect.graph.member
+    observed = set(graph.nodes) - graph.latent
+
+    def through_latent(nodes: set[Node], mark: str) -> set[Node]:
+        """The nodes one `mark` away from `nodes`, where a chain of latent nodes counts as one step."""
+        chain = reach(graph.links[mark], nodes, avoid=observed)
+        return {other for node in chain for other in graph.linked(node, mark)}
+
+    def spouses(nodes: set[Node]) -> set[Node]:
+        """The allowed nodes that share a hidden cause with one of `nodes`."""
+        causes = through_latent(nodes, "<-") - observed
+        joined = {other for node in nodes | causes for other in graph.linked(node, "<->")}
+        return (joined | through_latent(causes | (joined - observed), "->")) & allowed
+
+    def is_harmless(collider: Node) -> bool:
+        return collider in canonical or open_path(graph, effect.x, {collider}, canonical) is None
+
+    district = newest = effect.causal.union(effect.y)
+    while newest := set(filter(is_harmless, spouses(newest) - district)):
+        district = district | newest
+    return (district | through_latent(district, "<-")) & allowed
