@@ -59,6 +59,8 @@ def read(text: Any) -> dict[str, Any]:
         raise DataError("The dagitty text nests its { } groups too deeply. Write the edges out.") from None
     if keyword not in _KINDS:
         raise DataError(f"dagitty text of type {keyword!r} is no causal graph. Start it with dag, pdag, mag or pag.")
+    if not attributes:
+        raise DataError("The dagitty text has no nodes.")
     if selected := [node for node, about in attributes.items() if "selected" in about]:
         raise DataError(f"{selected[0]!r} is marked as selected, and the criterion excludes selection bias.")
     return {
@@ -147,7 +149,7 @@ def _grammar() -> pp.ParserElement:
     statements = pp.Group(pp.ZeroOrMore(setting.suppress() | statement), aslist=True)
     group <<= sign("{") - statements + sign("}")
 
-    keyword = token(r'(?i)(dag|digraph|c?pdag|mag|pag|admg|graph)\b(?=\s*([\w.]+|"[^"]*")?\s*\{)', "a graph type")
+    keyword = token(r'\w+(?=([ \t]+([\w.]+|"[^"]*"))?\s*\{)', "a graph type")
     headed = keyword.set_parse_action(pp.common.downcase_tokens) - pp.Opt(name).suppress() + group
     bare = pp.Empty().set_parse_action(pp.replace_with("dag")) + statements
     return ((headed | bare) + token(r"\Z", "the end of the text").suppress()).parse_with_tabs()

@@ -69,7 +69,7 @@ def read_causallearn(found: Any, names: Iterable[Node] | None, kind: str | None)
         raise TypeError(f"Expected the result of pc, fci or ges, or a GeneralGraph, not {type(found).__name__}.")
     nodes = graph.get_node_names() if names is None else list(names)
     edges = _decode(graph.graph, nodes, _CAUSALLEARN)
-    kind = kind or ("pag" if graph.is_pag() else None)
+    kind = kind or ("pag" if graph.is_pag() else None if graph is found else "cpdag")
     if kind is None and {mark for _, mark, _ in edges} - {"->"} == {"<->"}:
         raise DataError("causal-learn does not record what this graph's <-> means. Pass kind='admg', 'mag' or 'pag'.")
     latent = [name for name, node in zip(nodes, graph.nodes, strict=True) if node.get_node_type().name == "LATENT"]

@@ -1,7 +1,6 @@
 """The one graph type: a DAG, an ADMG, a CPDAG, a MAG or a PAG."""
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from difflib import get_close_matches
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from itertools import islice, pairwise
@@ -9,6 +8,7 @@ from typing import Any, cast
 
 import pandas as pd
 
+from adjplug.data.names import suggestion
 from adjplug.errors import DataError
 from adjplug.graphs import formats
 from adjplug.graphs.edges import (
@@ -114,9 +114,7 @@ class Graph:
             chosen = [cast(Node, nodes)]
         for node in chosen:
             if node not in self._rank:
-                names = {str(known): known for known in self.nodes}
-                hints = [f" Did you mean {names[name]!r}?" for name in get_close_matches(str(node), names, n=1)]
-                raise DataError(f"The graph has no node {node!r}.{''.join(hints)}")
+                raise DataError(f"The graph has no node {node!r}. {suggestion(node, self.nodes)}")
         return tuple(self.nodes[place] for place in sorted(map(self._rank.__getitem__, chosen)))
 
     def linked(self, node: Node, *marks: str) -> list[Node]:
