@@ -1,0 +1,87 @@
+"""Estimating and refuting with one of our estimands. DoWhy does the work, on a frame that it can read."""
+
+from typing import Any
+
+import dowhy
+from dowhy.causal_estimator import CausalEstimate
+from dowhy.causal_identifier import IdentifiedEstimand
+from dowhy.causal_refuters import get_class_object as refuter_class
+
+from adjplug.data import as_names, listing
+from adjplug.dowhy.estimand import PREFIXES, Estimand, adjustment_fields
+from adjplug.dowhy.estimators import ESTIMATORS, Regression
+from adjplug.dowhy.frame import prepare
+from adjplug.errors import NotIdentifiedError
+
+
+def estimate_effect(
+    data: Any,
+    estimand: Estimand,
+    method_name: str,
+    *,
+    control_value: Any = 0,
+    treatment_value: Any = 1,
+    effect_modifiers: Any = None,
+    method_params: dict[str, Any] | None = None,
+    **options: Any,
+) -> CausalEstimate:
+    """Estimate as `dowhy.CausalModel.estimate_effect` does, with the same options. `data` is never changed."""
+    prefix, _, method = str(method_name).partition(".")
+    if prefix not in PREFIXES:
+        raise ValueError(
+            f"This estimand is an adjustment set, which method_name={method_name!r} does not use. "
+            f"Choose one of: {listing(f'backdoor.{name}' for name in ESTIMATORS)}."
+        )
+    parameters = dict(method_params or {})
+    if "propensity_score_column" in parameters | parameters.get("init_params", {}):
+        raise ValueError("Scores from propensity_score_column would bypass the adjustment set. Leave it out.")
+    if parameters.get("fit_params", {}).get("exact_match_cols"):
+        raise ValueError("DoWhy drops exact_match_cols from the set when it matches the controls. Leave it out.")
+    modifiers = as_names(effect_modifiers)
+    covariates = with_modifiers(estimand, modifiers)
+    arms = (control_value, treatment_value)
+    weights = estimand.identifier.weights
+    prepared = prepare(data, estimand.exposure, estimand.outcome, covariates, modifiers, arms, weights)
+    labels = prepared.labels
+    treatment, outcome, *adjusted = labels.values()
+
+    if guarded := ESTIMATORS.get(method.removeprefix("dowhy.")):
+        parameters |= parameters.pop("init_params", {})
+        if not adjusted and not issubclass(guarded, Regression):
+            # The other five refuse an empty set, for which each of them is the difference of the arms' means.
+            guarded = ESTIMATORS["linear_regression"]
+        parameters["curved"] = [labels[name] for name in estimand.identifier.curved(estimand) if name in covariates]
+        method_name = f"{prefix}.{guarded.__module__}.{guarded.__name__}"
+    basis = f"{estimand.basis}; estimated from {len(prepared.frame):,} complete rows"
+    estimate = dowhy.CausalModel(prepared.frame, treatment, outcome, common_causes=adjusted).estimate_effect(
+        IdentifiedEstimand(None, **adjustment_fields(treatment, outcome, adjusted, basis)),
+        method_name,
+        *prepared.arms,
+        effect_modifiers=[labels[name] for name in modifiers if name in labels],
+        method_params=parameters,
+        **options,
+    )
+    estimate.prepared_data = prepared.frame
+    return estimate
+
+
+def with_modifiers(estimand: Estimand, modifiers: tuple) -> tuple:
+    """The set and the effect modifiers. An estimator conditions on both, so together they must be a valid set."""
+    added = tuple(name for name in modifiers if name not in estimand.adjustment_set)
+    if added and not estimand.identifier.stays_valid(estimand, added):
+        raise NotIdentifiedError(
+            f"Adjusting for the effect modifiers {listing(added)} as well is not known to be safe. Choose modifiers "
+            f"from the adjustment set ({listing(estimand.adjustment_set) or 'empty'}), pass effect_modifiers=[], or "
+            "identify again with them in it: by require= in FAS, or in LDP by pretreatment= with "
+            "assume_no_hidden_confounders=True."
+        )
+    return estimand.adjustment_set + added
+
+
+def refute_estimate(estimate: CausalEstimate, method_name: str, show_progress_bar: bool = False, **options: Any) -> Any:
+    """Refute as `dowhy.CausalModel.refute_estimate` does, on the rows and columns that gave the estimate."""
+    data, estimand = estimate.prepared_data.copy(), estimate.target_estimand
+    if data[estimand.treatment_variable[0]].dtype.kind == "f":
+        options.setdefault("placebo_type", "permute")  # DoWhy's default placebo for a dose is all zeros
+    refuter = refuter_class(method_name)(data, identified_estimand=estimand, estimate=estimate, **options)
+    return refuter.refute_estimate(show_progress_bar)

@@ -1,0 +1,111 @@
+"""DoWhy's CausalModel with the methods "ldp" and "fas". Every other call goes to DoWhy as it came."""
+
+from contextlib import ExitStack
+from inspect import signature
+from typing import Any
+
+import dowhy
+import networkx as nx
+from dowhy.causal_identifier import EstimandType
+
+from adjplug.data import as_names
+from adjplug.data.table import as_pandas
+from adjplug.dowhy import effects
+from adjplug.dowhy.estimand import Estimand
+from adjplug.dowhy.identifiers import FASIdentifier, GraphIdentifier, LDPIdentifier
+
+IDENTIFIERS = {"ldp": LDPIdentifier, "fas": FASIdentifier}
+STOCK = {name: vars(dowhy.CausalModel)[name] for name in ("identify_effect", "estimate_effect", "refute_estimate")}
+
+
+class CausalModel(dowhy.CausalModel):
+    """Takes DoWhy's arguments and needs no graph.
+
+    `data` may also be a Polars or Arrow table. `graph` may also be an `adjplug.Graph`, or what causal-learn's `pc`,
+    `fci` or `ges` returns; the default method then identifies by the adjustment criterion.
+    """
+
+    def __init__(
+        self,
+        data: Any,
+        treatment: Any,
+        outcome: Any,
+        graph: Any = None,
+        common_causes: Any = None,
+        *args: Any,
+        **kwargs: Any,
+    ) -> None:
+        data = as_pandas(data)
+        self._learned_graph = None
+        if graph is not None and not isinstance(graph, str | nx.DiGraph) and not hasattr(graph, "causal_mechanism"):
+            self._learned_graph, graph = GraphIdentifier(data.columns).read(graph), None
+        declared = list(as_names(common_causes))
+        # DoWhy sorts the names of the columns outside its graph, which fails if some are numbers and some text.
+        in_graph = {*as_names(treatment), *as_names(outcome), *declared}
+        header = data.iloc[:0, [at for at, name in enumerate(data) if isinstance(name, str) or name in in_graph]]
+        super().__init__(header, treatment, outcome, graph, declared or None, *args, **kwargs)
+        self._data, self._common_causes = data, declared or getattr(self, "_common_causes", [])
+
+    def identify_effect(
+        self,
+        estimand_type: Any = None,
+        method_name: str = "default",
+        proceed_when_unidentifiable: bool | None = None,
+        optimize_backdoor: bool = False,
+        **options: Any,
+    ) -> Any:
+        """With method_name "ldp" or "fas", `options` go to `adjplug.ldp` or `adjplug.fas`.
+
+        The model's `common_causes` count as `pretreatment`. Without a set this raises NotIdentifiedError, whatever
+        `proceed_when_unidentifiable` says.
+        """
+        learned = getattr(self, "_learned_graph", None)
+        if method_name not in IDENTIFIERS and learned is None:
+            stock_arguments = (estimand_type, method_name, proceed_when_unidentifiable, optimize_backdoor)
+            return STOCK["identify_effect"](self, *stock_arguments, **options)
+        if EstimandType(estimand_type or self._estimand_type) is not EstimandType.NONPARAMETRIC_ATE:
+            raise ValueError(f"{method_name!r} identifies the total effect. Use estimand_type='nonparametric-ate'.")
+        if method_name in IDENTIFIERS:
+            declared = (*getattr(self, "_common_causes", ()), *as_names(options.pop("pretreatment", None)))
+            self.identifier = IDENTIFIERS[method_name](self._data, pretreatment=declared, **options)
+        elif method_name == "default":
+            self.identifier = GraphIdentifier(**options)
+        else:
+            raise ValueError(f"DoWhy's {method_name!r} cannot read this kind of graph. Use 'default', 'ldp' or 'fas'.")
+        return self.identifier.identify_effect(learned, self._treatment, self._outcome)
+
+    def estimate_effect(self, identified_estimand: Any, *args: Any, **kwargs: Any) -> Any:
+        """DoWhy's arguments. With one of our estimands the estimator is always fitted anew, on a copy of the data."""
+        stock = STOCK["estimate_effect"]
+        if not isinstance(identified_estimand, Estimand):
+            return stock(self, identified_estimand, *args, **kwargs)
+        options = signature(stock).bind(self, identified_estimand, *args, **kwargs).arguments
+        for name in ("self", "identified_estimand", "fit_estimator"):
+            options.pop(name, None)
+        if options.get("effect_modifiers") is None:  # DoWhy would add those of a graph that the set does not rest on
+            options["effect_modifiers"] = self._effect_modifiers
+        method_name = options.pop("method_name", None)
+        estimate = effects.estimate_effect(self._data, identified_estimand, method_name, **options)
+        self._estimator_cache[method_name] = estimate.estimator
+        return estimate
+
+    def refute_estimate(self, estimand: Any, estimate: Any, *args: Any, **kwargs: Any) -> Any:
+        """DoWhy's arguments."""
+        if hasattr(estimate, "prepared_data"):
+            return effects.refute_estimate(estimate, *args, **kwargs)
+        return STOCK["refute_estimate"](self, estimand, estimate, *args, **kwargs)
+
+
+def register() -> ExitStack:
+    """Add "ldp" and "fas" to `dowhy.CausalModel` itself, until `unregister()` or the end of a `with register():`."""
+    for name in STOCK:
+        setattr(dowhy.CausalModel, name, vars(CausalModel)[name])
+    undo = ExitStack()
+    undo.callback(unregister)
+    return undo
+
+
+def unregister() -> None:
+    """Give `dowhy.CausalModel` its own methods back."""
+    for name, method in STOCK.items():
+        setattr(dowhy.CausalModel, name, method)
