@@ -1,0 +1,86 @@
+"""Columns as rows of numbers ("features"): a number is itself, and a category is one indicator per level but one."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+from adjplug.data.columns import Column
+
+CHUNK_ROWS = 16_384
+CHUNK_CELLS = 2**22
+CURVE_WIDTH = 2
+CURVE_REACH = 4.0  # standard deviations; past it an outlier's square would outweigh all other rows
+
+
+class Encoding:
+    """The features of numbered columns. A `curved` number also gets the two features of `curves`."""
+
+    def __init__(self, columns: Sequence[Column], weights: np.ndarray | None, curved: Collection[int] = ()) -> None:
+        self.columns, self.weights, self.curved = columns, weights, frozenset(curved)
+        self.widths = [len(column.levels) - 1 if column.levels else 1 for column in columns]
+        for index in curved:
+            self.widths[index] += CURVE_WIDTH
+        self.starts = np.cumsum([0, *self.widths]).tolist()
+        self.owners = np.repeat(np.arange(len(columns)), self.widths)
+        self.length = len(columns[0].values)
+        self._scales: dict[int, tuple[float, float]] = {}
+
+    def features(self, indices: Sequence[int]) -> np.ndarray:
+        """The numbers of these columns' features."""
+        if len(self.owners) == len(self.columns):
+            return np.array(indices, np.intp)
+        return np.array([f for i in indices for f in range(self.starts[i], self.starts[i + 1])], np.intp)
+
+    def width(self, indices: Sequence[int]) -> int:
+        return sum(map(self.widths.__getitem__, indices))
+
+    def chunks(self, width: int) -> Iterator[slice]:
+        """Runs of rows so short that `width` features of them take little memory."""
+        step = min(CHUNK_ROWS, max(256, CHUNK_CELLS // width))
+        return (slice(start, min(start + step, self.length)) for start in range(0, self.length, step))
+
+    def encode(self, indices: Sequence[int], rows: slice, out: np.ndarray | None = None) -> np.ndarray:
+        """A row per feature, near zero but not centred. A missing value gives zeros."""
+        if out is None:
+            out = np.empty((self.width(indices), rows.stop - rows.start))
+        at = 0
+        for index in indices:
+            column, width = self.columns[index], self.widths[index]
+            values, block = column.values[rows], out[at : at + width]
+            if column.levels:
+                np.equal(values, np.arange(1, width + 1, dtype=values.dtype)[:, None], out=block, casting="unsafe")
+            elif width == 1 and column.missing is None and column.unit == 1:
+                np.subtract(values, column.values[0], out=block[0], dtype=float)
+            else:
+                block[0] = self.standardised(index, rows)
+                if width > 1:
+                    curves(block[0], out=block[1:])
+            at += width
+        return out
+
+    def standardised(self, index: int, rows: slice) -> np.ndarray:
+        """A numeric column in standard deviations from its mean, and zero where it is missing."""
+        column = self.columns[index]
+        if index not in self._scales:
+            seen = slice(None) if column.missing is None else ~column.missing
+            values = column.values[seen] / column.unit
+            weights = None if self.weights is None else self.weights[seen]
+            mean = float(np.average(values, weights=weights))
+            values -= mean
+            variance = values @ values / len(values) if weights is None else weights @ values**2 / weights.sum()
+            self._scales[index] = mean * column.unit, np.sqrt(variance) * column.unit
+        mean, spread = self._scales[index]
+        scores = column.values[rows] - mean
+        scores /= spread
+        if column.missing is not None:
+            scores[column.missing[rows]] = 0
+        return scores
+
+
+def curves(scores: np.ndarray, out: np.ndarray) -> np.ndarray:
+    """A bowl and an S-curve, which with a line follow most smooth effects and most thresholds."""
+    bowl, step = out
+    np.minimum(np.square(scores, out=bowl), CURVE_REACH**2, out=bowl)
+    np.sqrt(np.add(bowl, 0.5, out=step), out=step)
+    np.divide(np.clip(scores, -CURVE_REACH, CURVE_REACH), step, out=step)
+    return out

@@ -1,0 +1,97 @@
+"""The likelihood-ratio (G) test for categories, calibrated for sparse strata.
+
+In a sparse table G is far from its chi-square limit. So its mean under independence is worked out from each
+stratum's own margins, where every cell is hypergeometric, and G is held against a chi-square with that mean.
+"""
+
+from collections.abc import Sequence
+from math import exp, lgamma, log
+
+import numpy as np
+from numba import njit
+
+from adjplug.data import Column
+from adjplug.data.counts import crosstab, strata
+from adjplug.independence.base import Findings, Test
+
+MOST_CELLS = 2**24
+DENSE = 5.0  # an expected count from which a cell follows the chi-square limit
+FEWEST_INFORMATIVE_ROWS = 20
+
+
+class GTest(Test):
+    def __init__(self, columns: Sequence[Column], weights: np.ndarray | None) -> None:
+        self.columns, self.weights = columns, weights
+
+    def run(self, many: Sequence[int], one: int, given: Sequence[int]) -> Findings:
+        target = self.columns[one]
+        codes, bound = strata([self.columns[i] for i in given], len(target.values))
+        levels = len(target.levels or ())
+        if bound * levels > MOST_CELLS:
+            return Findings.unknown(len(many))
+        codes *= levels
+        codes += target.values  # a missing stratum stays below zero
+        np.maximum(codes, -1, out=codes)
+        if target.missing is not None:
+            codes[target.missing] = -1
+        results = np.zeros((len(many), 2))
+        for at, index in enumerate(many):
+            column = self.columns[index]
+            if bound * levels * len(column.levels or ()) <= MOST_CELLS:
+                results[at] = _calibrated_g(crosstab(codes, bound * levels, column, self.weights), levels)
+        return Findings.from_chi_square(*results.T)
+
+
+@njit(cache=True)
+def _calibrated_g(counts: np.ndarray, height: int) -> tuple[float, float]:
+    """G and its degrees of freedom, for strata of `height` rows stacked on each other. Zero freedom: no power."""
+    width = counts.shape[1]
+    margins = np.zeros(height + width, np.int64)
+    g = mean = freedom = informative = 0.0
+    for top in range(0, len(counts), height):
+        total = filled_rows = filled_columns = 0
+        for k in range(height + width):
+            margins[k] = 0
+        for i in range(height):
+            for j in range(width):
+                count = counts[top + i, j]
+                filled_rows += count > 0 and margins[i] == 0
+                filled_columns += count > 0 and margins[height + j] == 0
+                margins[i] += count
+                margins[height + j] += count
+                total += count
+        if filled_rows < 2 or filled_columns < 2:
+            continue
+        freedom += (filled_rows - 1) * (filled_columns - 1)
+        informative += total if total > 2 else 0  # two rows give the same G however they pair up
+        for i in range(height):
+            for j in range(width):
+                count, row, column = counts[top + i, j], margins[i], margins[height + j]
+                if count > 0:
+                    g += 2 * count * log(count / row * total / column)
+                if row > 0 and column > 0:
+                    mean += _null_mean(row, column, total)
+    if informative < FEWEST_INFORMATIVE_ROWS:
+        return 0.0, 0.0
+    # A mean above the freedom comes with a wider spread; below it, the spread is at most that of its own chi-square.
+    return (g * freedom / mean, freedom) if mean > freedom else (g if g > 0 else 0.0, mean)
+
+
+@njit(cache=True)
+def _null_mean(row: int, column: int, total: int) -> float:
+    """The mean of a cell's term 2 k log(k / expected) when k is hypergeometric."""
+    expected, rest = row / total * column, total - row - column
+    if expected >= DENSE:
+        return (1 - row / total) * (1 - column / total) * total / (total - 1) * (1 + 1 / (6 * expected))
+    k = 1 if rest >= 0 else -rest
+    chance = exp(
+        lgamma(row + 1.0) - lgamma(k + 1.0) - lgamma(row - k + 1.0)
+        + lgamma(total - row + 1.0) - lgamma(column - k + 1.0) - lgamma(rest + k + 1.0)
+        - lgamma(total + 1.0) + lgamma(column + 1.0) + lgamma(total - column + 1.0)
+    )  # fmt: skip
+    mean = 0.0
+    while chance > 1e-7 * expected or k < expected:
+        mean += chance * 2 * k * log(k / expected)
+        chance *= (row - k) / (k + 1) * (column - k) / (rest + k + 1)
+        k += 1
+    return mean

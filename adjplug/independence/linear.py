@@ -1,0 +1,119 @@
+"""Partial correlation: Fisher's z for two numbers, and Wilks's likelihood ratio where categories take part.
+
+A category enters as its indicators, so its labels and their order do not matter.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from adjplug.data.covariances import NEGLIGIBLE, Covariances, whitener
+from adjplug.data.encoding import Encoding
+from adjplug.independence.base import Findings, Test
+
+FEWEST_SPARE_ROWS = 10
+FEW_FEATURES = 64  # up to here, one pass for every covariance is cheaper than several for some
+MOST_FEATURES = 2_000  # in one conditioning set
+
+
+class LinearTest(Test):
+    def __init__(self, encoding: Encoding, progress: bool = False) -> None:
+        self.encoding = encoding
+        self.incomplete = frozenset(i for i, column in enumerate(encoding.columns) if column.missing is not None)
+        self.all_rows = Covariances(encoding, progress=progress)
+        self._untouched = True
+
+        @lru_cache(maxsize=8)
+        def complete_rows(gaps: frozenset[int]) -> Covariances:
+            return Covariances(encoding, ~np.logical_or.reduce([encoding.columns[i].missing for i in gaps]))
+
+        self._complete_rows = complete_rows
+
+    def covariances(self, columns: Sequence[int]) -> Covariances:
+        """Covariances over the rows that have a value in each of these columns."""
+        if self.incomplete and (gaps := self.incomplete.intersection(columns)):
+            return self._complete_rows(gaps)
+        if self._untouched and len(self.encoding.owners) <= FEW_FEATURES:
+            self.expect(range(len(self.encoding.columns)))
+        return self.all_rows
+
+    def expect(self, columns: Sequence[int]) -> None:
+        complete = [column for column in columns if column not in self.incomplete]
+        if self.encoding.width(complete) <= MOST_FEATURES:
+            self._untouched = False
+            self.all_rows.among(complete)
+
+    def run(self, many: Sequence[int], one: int, given: Sequence[int]) -> Findings:
+        if self.encoding.width(given) > MOST_FEATURES:
+            return Findings.unknown(len(many))
+        if self.incomplete.isdisjoint(many):
+            return self._run(self.covariances([one, *given]), many, one, given)
+        findings = Findings.unknown(len(many))
+        batches = defaultdict(list)
+        for at, column in enumerate(many):
+            batches[column if column in self.incomplete else one].append(at)
+        for column, batch in batches.items():
+            findings.fill(batch, self._run(self.covariances([column, one, *given]), [many[i] for i in batch], one, given))
+        return findings
+
+    def _run(self, covariances: Covariances, many: Sequence[int], one: int, given: Sequence[int]) -> Findings:
+        anchors = [one, *given]
+        block = covariances.between([*anchors, *many], anchors)
+        k, m = self.encoding.widths[one], block.shape[1]
+        target, cross, explained = block[:k, :k], block[m:, :k], block[:, :0]
+        if given:
+            explained = block[:, k:] @ whitener(block[k:m, k:])
+            target, cross = target - explained[:k] @ explained[:k].T, cross - explained[m:] @ explained[:k].T
+        explained, varies = explained[m:], covariances.varies[self.encoding.features(many)]
+        spare = covariances.size - (m - k)
+        if k == 1 and len(cross) == len(many):
+            return fisher_z(cross[:, 0], varies - np.square(explained).sum(axis=1), target[0], spare)
+        findings = Findings.unknown(len(many))
+        for batch, rows in self._by_width(many):
+            own = varies[rows][..., None] * np.eye(rows.shape[1]) - explained[rows] @ explained[rows].mT
+            findings.fill(batch, wilks(cross[rows], own, target, spare))
+        return findings
+
+    def run_given_rest(self, many: Sequence[int], one: int, given: Sequence[int]) -> Findings:
+        """One inverse serves the whole batch."""
+        columns = [one, *many, *given]
+        covariances, findings = self.covariances(columns), Findings.unknown(len(many))
+        if self.encoding.width(columns) > min(MOST_FEATURES, covariances.size - FEWEST_SPARE_ROWS):
+            return findings
+        block, k = covariances.among(columns), self.encoding.widths[one]
+        # The ridge leaves a column that the others determine with a negligible variance, so with no answer.
+        precision = np.linalg.inv(block[k:, k:] + NEGLIGIBLE / 1000 * np.eye(len(block) - k))
+        slopes = precision @ block[k:, :k]
+        unexplained = block[:k, :k] - block[:k, k:] @ slopes
+        for batch, rows in self._by_width(many):
+            own = np.linalg.inv(precision[rows[:, :, None], rows[:, None, :]])
+            cross = own @ slopes[rows]
+            spare = covariances.size - (len(precision) - rows.shape[1])
+            findings.fill(batch, wilks(cross, own, unexplained + slopes[rows].mT @ cross, spare))
+        return findings
+
+    def _by_width(self, many: Sequence[int]) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each width, the columns' positions in `many` and, a row for each, their features' positions."""
+        widths = np.array([self.encoding.widths[column] for column in many])
+        starts = np.cumsum(widths) - widths
+        batches = [(np.flatnonzero(widths == width), width) for width in set(widths.tolist())]
+        return [(batch, starts[batch, None] + np.arange(width)) for batch, width in batches]
+
+
+def fisher_z(covariance: np.ndarray, variance: np.ndarray, other_variance: np.ndarray, rows: float) -> Findings:
+    powered = (variance > NEGLIGIBLE) & (other_variance > NEGLIGIBLE) & (rows >= FEWEST_SPARE_ROWS)
+    correlation = np.abs(covariance) / np.sqrt(np.maximum(variance * other_variance, NEGLIGIBLE**2))
+    return Findings.from_chi_square((rows - 3) * np.arctanh(np.minimum(correlation, 1 - 1e-15)) ** 2, powered)
+
+
+def wilks(cross: np.ndarray, own: np.ndarray, other: np.ndarray, rows: float) -> Findings:
+    """For stacks of blocks, from their canonical correlations, with Bartlett's correction."""
+    if cross.shape[1:] == (1, 1):
+        return fisher_z(cross[:, 0, 0], own[:, 0, 0], other[..., 0, 0], rows)
+    left, right = whitener(own), whitener(other)
+    a, b = left.any(axis=-2).sum(axis=-1), right.any(axis=-2).sum(axis=-1)
+    correlations = np.linalg.svd(left.mT @ cross @ right, compute_uv=False)
+    statistic = -(rows - 1 - (a + b + 1) / 2) * np.log(np.maximum(1 - correlations**2, 1e-15)).sum(axis=-1)
+    return Findings.from_chi_square(statistic, a * b * (rows >= 2 * (a + b) + FEWEST_SPARE_ROWS))
