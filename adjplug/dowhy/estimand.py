@@ -55,5 +55,5 @@ class Estimand(IdentifiedEstimand):
     def __deepcopy__(self, memo: dict) -> "Estimand":
         """DoWhy's own copy would lose the subclass. The identifier's data and the result are shared."""
         twin = copy.copy(self)
-        vars(twin).update(vars(super().__deepcopy__(memo)))
+        twin.__dict__.update(vars(super().__deepcopy__(memo)))
         return twin

@@ -42,7 +42,7 @@ class StandardisingEncoders(Encoders):
     def encode(self, data: pd.DataFrame, encoder_name: str) -> pd.DataFrame:
         if encoder_name == "observed_common_causes":
             columns = dict(data.items())
-            for name, column in data.select_dtypes("floating").items():
+            for name, column in data.select_dtypes(float).items():
                 mean, sd = self.scales.setdefault(str(name), (column.mean(), column.std() or 1))
                 columns[name] = (column - mean) / sd
                 if name in self.curved:
