@@ -23,7 +23,7 @@ from typing import Literal
 from adjplug.errors import DataError, NotIdentifiedError
 from adjplug.graphs.edges import MIRROR, Edge, Node, reach, spell
 from adjplug.graphs.graph import Graph, Nodes
-from adjplug.graphs.separation import minimal_separators, open_path
+from adjplug.graphs.separation import Paths
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def adjustment_sets(graph: Graph, x: Nodes, y: Nodes) -> Iterator[tuple[Node, ..
     effect = Effect(graph, x, y)
     if effect.unamenable_edge():
         return iter(())
-    return minimal_separators(graph.member, effect.x, effect.y, effect.allowed(), cut=effect.causal)
+    return effect.back_doors.minimal_separators(effect.allowed())
 
 
 class Effect:
@@ -73,24 +73,28 @@ class Effect:
             raise DataError("Name at least one exposure and one outcome.")
         if both := [node for node in self.x if node in self.y]:
             raise DataError(f"{both[0]!r} cannot be both an exposure and an outcome.")
-        links = graph.member.links
-        self.causal = reach(links["->"], self.x) & reach(links["<-"], self.y, avoid=self.x)  # on a proper causal path
-        self.forbidden = reach(links["->"], self.causal).union(self.x, self.y)
+        self.back_doors = Paths(graph, self.x, self.y, back_door=True)
+
+    def causal(self) -> set[Node]:
+        """The nodes on proper causal paths, less `x`."""
+        return self.graph.member.descendants(self.back_doors.cut) & self.back_doors.toward_y
 
     def allowed(self) -> set[Node]:
-        return set(self.graph.nodes) - self.forbidden - self.graph.latent
+        forbidden = self.graph.member.descendants(self.back_doors.cut).union(self.x, self.y)
+        return set(self.graph.nodes) - forbidden - self.graph.latent
 
     def flaw(self, z: tuple[Node, ...]) -> Flaw | None:
         if edge := self.unamenable_edge():
             doubt = "may hide a common cause" if edge[1] == "->" else "is not known to be causal"
             message = f"No set is valid: a possibly causal path starts with {spell(edge)}, which {doubt}."
             return Flaw("not_amenable", edge[::2], message)
-        for node in z:
-            if node in self.graph.latent:
-                return Flaw("latent", (node,), f"{node!r} is latent, so it cannot be adjusted for.")
-            if node in self.forbidden:
-                return Flaw("forbidden", (node,), f"{node!r} is forbidden: it {self._why_forbidden(node)}.")
-        if path := open_path(self.graph.member, self.x, set(self.y), set(z), cut=self.causal):
+        for node in self.graph.select(self.graph.latent.intersection(z)):
+            return Flaw("latent", (node,), f"{node!r} is latent, so it cannot be adjusted for.")
+        given, ancestors = set(z), self.back_doors.ancestors(z)
+        if not (ancestors.isdisjoint(self.back_doors.cut) and given.isdisjoint(self.x + self.y)):
+            node = self.graph.select(given - self.allowed())[0]
+            return Flaw("forbidden", (node,), f"{node!r} is forbidden: it {self._why_forbidden(node)}.")
+        if path := self.back_doors.shortest_open(given, ancestors):
             nodes = (path[0][0], *(edge[2] for edge in path))
             return Flaw("open_path", nodes, f"The non-causal path {spell(*map(self._as_drawn, path))} is open.")
         return None
@@ -113,9 +117,9 @@ class Effect:
     def _why_forbidden(self, node: Node) -> str:
         if node in self.x or node in self.y:
             return "is an exposure" if node in self.x else "is an outcome"
-        if node in self.causal:
+        if node in (causal := self.causal()):
             return "lies on a causal path from the exposure to the outcome"
-        source = self.graph.select(self.graph.member.ancestors(node) & self.causal)[0]
+        source = self.graph.select(self.back_doors.ancestors([node]) & causal)[0]
         return f"descends from {source!r}, which lies on a causal path from the exposure"
 
     def _as_drawn(self, edge: Edge) -> Edge:

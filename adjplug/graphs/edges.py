@@ -27,12 +27,19 @@ def read_edge(edge: Any) -> Edge:
         raise DataError(f"An edge is (cause, effect) or (a, mark, b), not {edge!r}. For text, use Graph.from_dagitty.")
     a, mark, b = edge if len(edge) == 3 else (edge[0], "->", edge[1])
     if mark in ("@--", "--@"):
-        raise DataError(f"The edge {spell((a, mark, b))} stands for selection bias, which the criterion excludes.")
+        raise selection_error((a, mark, b))
     if mark not in MIRROR:
         raise DataError(f"The edge {edge!r} has an unknown mark. Use one of {', '.join(MIRROR)}.")
     if a == b:
         raise DataError(f"The graph has a cycle: {spell((a, mark, b))}. Remove that edge.")
     return (b, MIRROR[mark], a) if mark in ("<-", "<-@") else (a, mark, b)
+
+
+def selection_error(edge: Edge) -> DataError:
+    return DataError(
+        f"The edge {spell(edge)} stands for selection bias, which the criterion excludes. "
+        "If the rows were not selected, redraw it as @-@."
+    )
 
 
 def spell(*path: Edge) -> str:

@@ -21,6 +21,7 @@ from adjplug.graphs.edges import (
     index_edges,
     reach,
     read_edge,
+    selection_error,
     spell,
 )
 from adjplug.graphs.orientation import Pattern
@@ -108,14 +109,19 @@ class Graph:
 
     def select(self, nodes: Nodes) -> tuple[Node, ...]:
         """One name or several as a tuple in the graph's order. An unknown name is an error."""
+        try:
+            places = sorted(set(map(self._rank.__getitem__, self.listed(nodes))))
+        except KeyError as error:
+            raise DataError(
+                f"The graph has no node {error.args[0]!r}. {suggestion(error.args[0], self.nodes)}"
+            ) from None
+        return tuple(map(self.nodes.__getitem__, places))
+
+    def listed(self, nodes: Nodes) -> Iterable[Node]:
+        """One name or several as several. A tuple that is a node's name counts as one."""
         if isinstance(nodes, Iterable) and not isinstance(nodes, str) and nodes not in self:
-            chosen = list(dict.fromkeys(nodes))
-        else:
-            chosen = [cast(Node, nodes)]
-        for node in chosen:
-            if node not in self._rank:
-                raise DataError(f"The graph has no node {node!r}. {suggestion(node, self.nodes)}")
-        return tuple(self.nodes[place] for place in sorted(map(self._rank.__getitem__, chosen)))
+            return nodes
+        return [cast(Node, nodes)]
 
     def linked(self, node: Node, *marks: str) -> list[Node]:
         """Every `other` with an edge `(node, mark, other)`, for the given marks or for all."""
@@ -233,6 +239,8 @@ class Graph:
             raise DataError(f"Unknown kind {self.kind!r}. Use one of {', '.join(MARKS_OF_KIND)}.")
         allowed = MARKS_OF_KIND[self.kind]
         for edge in self.edges:
+            if edge[1] == "--" and self.kind in ("mag", "pag"):
+                raise selection_error(edge)
             if edge[1] not in allowed:
                 raise DataError(
                     f"A {self.kind} cannot hold the edge {spell(edge)}. Its marks are {', '.join(allowed)}."

@@ -8,7 +8,7 @@ best for every distribution, but if one is, this one is.
 from adjplug.graphs.criterion import Effect
 from adjplug.graphs.edges import Node, reach
 from adjplug.graphs.graph import Graph, Nodes
-from adjplug.graphs.separation import open_path
+from adjplug.graphs.separation import is_separated
 
 
 def optimal_adjustment_set(graph: Graph, x: Nodes, y: Nodes) -> tuple[Node, ...] | None:
@@ -40,9 +40,9 @@ def _o_set(effect: Effect, allowed: set[Node], canonical: set[Node]) -> set[Node
         return (joined | through_latent(causes | (joined - observed), "->")) & allowed
 
     def is_harmless(collider: Node) -> bool:
-        return collider in canonical or open_path(graph, effect.x, {collider}, canonical) is None
+        return collider in canonical or is_separated(graph, effect.x, collider, canonical)
 
-    district = newest = effect.causal.union(effect.y)
+    district = newest = effect.causal().union(effect.y)
     while newest := set(filter(is_harmless, spouses(newest) - district)):
         district = district | newest
     return (district | through_latent(district, "<-")) & allowed

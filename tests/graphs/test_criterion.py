@@ -129,6 +129,7 @@ def test_errors_do_not_wait_for_the_first_set():
         (["ab"], None, "An edge is"),
         ([("a", "=>", "b")], None, "unknown mark"),
         ([("a", "--@", "b")], None, "selection bias"),
+        ([("a", "--", "b")], "pag", "selection bias"),
         ([("a", "a")], None, "cycle: 'a' -> 'a'"),
         ([("a", "b"), ("b", "c"), ("c", "a"), ("c", "d")], None, "cycle: 'b' -> 'c' -> 'a' -> 'b'"),
         ([("a", "--", "b")], "dag", "dag cannot hold the edge 'a' -- 'b'"),
