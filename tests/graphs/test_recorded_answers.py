@@ -8,6 +8,7 @@ import pytest
 
 from adjplug import Graph, adjustment_sets, is_adjustment_set, optimal_adjustment_set
 from adjplug.graphs import adjustment_flaw
+from adjplug.r.validation import cross_check
 
 with gzip.open(Path(__file__).with_name("answers.jsonl.gz")) as lines:
     CASES = [json.loads(line) for line in lines]
@@ -55,3 +56,18 @@ def test_formats_lose_nothing(cases):
         assert Graph.from_causallearn(graph.to_causallearn(), kind=graph.kind) == graph
         if graph.kind != "admg" and not graph.latent:
             assert Graph.from_pcalg(graph.to_pcalg(), kind=graph.kind) == graph
+
+
+@pytest.mark.filterwarnings("error")
+def test_validation_passes_on_no_recorded_mistake_of_either_package(cases):
+    confirmed = 0
+    for graph, case in cases:
+        for query in case["queries"]:
+
+            def recorded(question, query=query):
+                return "it failed" if query[question["package"]] is None else query[question["package"]]
+
+            report = cross_check(query["z"], graph, recorded, case["x"], case["y"])
+            assert set(report.verdicts.values()) <= {query["expected"], None}, case["id"]
+            confirmed += len(report.not_checked) < 2
+    assert confirmed > 0.98 * sum(len(case["queries"]) for _, case in cases)

@@ -1,0 +1,111 @@
+#' Working with a result
+#'
+#' `print()` gives the answer in plain words, and `summary()` adds the table behind it. `tidy()` is that table:
+#' a row per column for [ldp()], per hypothesis for [fas()], and per judge for [validate()]. `formula()` hands the
+#' set to a model, and is an error of class `adjplug_not_identified` when there is no set.
+#'
+#' @param x,object A result.
+#' @param response `"outcome"` gives the outcome on the exposure and the set, for [lm()] and [glm()].
+#'   `"exposure"` gives the exposure on the set, for MatchIt or a propensity model.
+#' @param file A file to save the figure in, such as `"roles.pdf"`, instead of drawing it.
+#' @param ... For `plot()`, options of Python's `adjplug.plots.plot`. Otherwise unused.
+#' @return `tidy()` returns a data frame and `formula()` a formula.
+#' @examplesIf reticulate::py_module_available("adjplug")
+#' found <- ldp(ToothGrowth, "supp", "len", pretreatment = "dose", assume_no_hidden_confounders = TRUE)
+#' tidy(found)
+#' lm(formula(found), ToothGrowth)
+#' plot(found)
+#' @name results
+NULL
+
+#' @importFrom generics tidy
+#' @export
+generics::tidy
+
+new_object <- function(reply, class) {
+  structure(reply$fields, python = reply$python, text = in_r_terms(reply$text), class = c(class, "adjplug_object"))
+}
+
+new_result <- function(reply, data, class) {
+  # Names come back as UTF-8, which in another locale need not equal the data's own.
+  for (field in c("exposure", "outcome", "adjustment_set", "categorical", "curved")) {
+    if (!is.null(reply$fields[[field]])) {
+      reply$fields[[field]] <- names(data)[match(reply$fields[[field]], as_text(names(data)))]
+    }
+  }
+  found <- new_object(reply, c(class, "adjplug_result"))
+  attr(found, "model_terms") <- unlist(lapply(found$adjustment_set, function(name) {
+    model_terms(as.name(name), data[[name]], name %in% found$categorical, name %in% found$curved)
+  }))
+  found
+}
+
+# A model has to read each column as adjplug did, or it adjusts for something else.
+model_terms <- function(term, column, categorical, curved) {
+  if (categorical) {
+    is_coded <- !is.factor(column) && !is.character(column) && length(unique(column[!is.na(column)])) > 2
+    return(list(if (is_coded) call("factor", term) else term))
+  }
+  if (is.character(column) && all(is.na(suppressWarnings(as.numeric(column))))) term <- call("as.Date", term)
+  if (!is.numeric(column)) term <- call("as.numeric", term)
+  c(term, if (curved) bquote(I(.(term)^2)))
+}
+
+#' @rdname results
+#' @importFrom stats formula
+#' @export
+formula.adjplug_result <- function(x, response = c("outcome", "exposure"), ...) {
+  if (is.null(x$adjustment_set)) abort(attr(x, "text"), class = "adjplug_not_identified")
+  if ("." %in% c(x$exposure, x$adjustment_set)) abort("In a formula, `.` means every column. Rename that column.")
+  response <- match.arg(response)
+  terms <- c(if (response == "outcome") as.name(x$exposure), attr(x, "model_terms"))
+  right <- if (length(terms) == 0) 1 else Reduce(function(left, term) call("+", left, term), terms)
+  stats::as.formula(call("~", as.name(x[[response]]), right), env = parent.frame())
+}
+
+#' @rdname results
+#' @export
+print.adjplug_object <- function(x, ...) {
+  writeLines(attr(x, "text"))
+  invisible(x)
+}
+
+#' @rdname results
+#' @export
+summary.adjplug_result <- function(object, ...) {
+  structure(list(text = attr(object, "text"), table = tidy.adjplug_result(object)), class = "adjplug_summary")
+}
+
+#' @export
+print.adjplug_summary <- function(x, ...) {
+  writeLines(c(x$text, ""))
+  print(x$table, right = FALSE, row.names = FALSE, digits = 3)
+  invisible(x)
+}
+
+#' @rdname results
+#' @export
+tidy.adjplug_result <- function(x, ...) call_python("tidy", x = x)
+
+#' @rdname results
+#' @export
+tidy.adjplug_report <- tidy.adjplug_result
+
+#' @rdname results
+#' @export
+plot.adjplug_result <- function(x, file = NULL, ...) {
+  if (!is.null(file)) {
+    call_python("plot", x = x, pixels = 0, file = path.expand(file), ...)
+    return(invisible(x))
+  }
+  image <- call_python("plot", x = x, pixels = pmax(grDevices::dev.size("px"), 200 * grDevices::dev.size("in")), ...)
+  pixels <- readBin(image$bytes, "integer", length(image$bytes) / 4)
+  height <- length(pixels) / image$width
+  kept <- graphics::par(mar = rep(0, 4))
+  on.exit(graphics::par(kept))
+  graphics::plot.new()
+  graphics::plot.window(c(0, image$width), c(0, height), xaxs = "i", yaxs = "i", asp = 1)
+  raster <- structure(pixels, dim = c(height, image$width), class = "nativeRaster", channels = 4L)
+  graphics::rasterImage(raster, 0, 0, image$width, height)
+  invisible(x)
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(adjplug)
+
+test_check("adjplug")
