@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable
-from itertools import combinations
+from itertools import chain, combinations
 
 from adjplug.graphs.edges import Edge, Node
 
@@ -44,17 +44,23 @@ class Pattern:
         A search on finite data can leave a pattern where that is impossible, such as an undirected square.
         The collider's parents are then joined: a larger graph claims fewer independences, so it errs safely.
         """
-        left = dict.fromkeys(self.adjacent)
+        left = {node: place for place, node in enumerate(self.adjacent)}
+        pending = deque(left)
+
+        def is_sink(node: Node) -> bool:
+            return node in left and left.keys().isdisjoint(self.children[node])
+
         while left:
-            before = len(left)
-            for node in list(left):
-                if left.keys().isdisjoint(self.children[node]) and not any(self._unjoined_parents(node)):
-                    self._make_sink(node)
-                    del left[node]
-            if len(left) == before:
-                sink = next(node for node in left if left.keys().isdisjoint(self.children[node]))
-                for a, b in self._unjoined_parents(sink):
+            if not pending:
+                pending.append(next(filter(is_sink, left)))
+                for a, b in self._unjoined_parents(pending[0]):
                     self._join(a, b)
+            node = pending.popleft()
+            if is_sink(node) and not any(self._unjoined_parents(node)):
+                for other in list(self.neighbours[node]):
+                    self._direct(other, node)
+                del left[node]
+                pending.extend(sorted(self.parents[node], key=left.__getitem__))
         return self
 
     def _is_compelled(self, a: Node, b: Node) -> bool:
@@ -72,13 +78,9 @@ class Pattern:
     def _unjoined_parents(self, sink: Node) -> Iterable[tuple[Node, Node]]:
         """The pairs that would form a new unshielded collider if every edge pointed into `sink`."""
         for a in self.neighbours[sink]:
-            for b in (*self.neighbours[sink], *self.parents[sink]):
+            for b in chain(self.neighbours[sink], self.parents[sink]):
                 if a != b and b not in self.adjacent[a]:
                     yield a, b
-
-    def _make_sink(self, node: Node) -> None:
-        for other in list(self.neighbours[node]):
-            self._direct(other, node)
 
     def _join(self, a: Node, b: Node) -> None:
         self.pairs.append((a, b))

@@ -56,8 +56,8 @@ def _r() -> Any:
         rinterface.initr()
     except Exception as error:  # rpy2 fails in many ways when R is absent or too old
         raise ImportError(
-            "adjplug.r needs R and rpy2. Install R 4.5 or later, run pip install '.[r]' in adjplug's folder, and in R run "
-            "install.packages('dagitty'). If R is installed, set R_HOME to what `R RHOME` prints. "
+            "adjplug.r needs R and rpy2. Install R 4.5 or later, run pip install '.[r]' in adjplug's folder, "
+            "and in R run install.packages('dagitty'). If R is installed, set R_HOME to what `R RHOME` prints. "
             "adjplug.is_adjustment_set checks a set without R."
         ) from error
     return rinterface
