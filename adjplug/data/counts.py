@@ -14,7 +14,10 @@ def strata(columns: Sequence[Column], length: int) -> tuple[np.ndarray, int]:
     codes, bound = np.zeros(length, np.int32), 1
     for column in columns:
         levels = len(column.levels or ())
-        codes, bound = np.multiply(codes, levels, dtype=np.int32 if bound * levels < 2**31 else np.int64), bound * levels
+        codes, bound = (
+            np.multiply(codes, levels, dtype=np.int32 if bound * levels < 2**31 else np.int64),
+            bound * levels,
+        )
         codes += column.values
         if bound > length:  # most combinations cannot occur, so number those that do
             codes, seen = pd.factorize(codes)

@@ -57,7 +57,7 @@ class Covariances:
         features, scales, wide, at = encoding.features(everything), np.ones(len(means)), [], 0
         for column in everything:
             if (span := slice(at, at + encoding.widths[column])).stop > at + 1:
-                wide.append((span, whitener(squares[column] / size - np.outer(means[span], means[span]))))
+                wide.append((span, orthonormaliser(squares[column] / size - np.outer(means[span], means[span]))))
             else:
                 mean, square = means.item(at), squares[column] / size
                 scales[at] = (square - mean**2) ** -0.5 if square - mean**2 > 1e-13 * square else 0
@@ -123,3 +123,9 @@ def whitener(covariance: np.ndarray) -> np.ndarray:
     """W with W'CW the identity, except for zero columns where C has no variance. Works on stacks of matrices."""
     variances, directions = np.linalg.eigh(covariance)
     return directions * ((variances > NEGLIGIBLE) / np.sqrt(np.maximum(variances, NEGLIGIBLE)))[..., None, :]
+
+
+def orthonormaliser(covariance: np.ndarray) -> np.ndarray:
+    """A whitener that keeps the first feature first: each later one is what the earlier ones leave unexplained."""
+    factor = np.linalg.cholesky(covariance + NEGLIGIBLE / 100 * np.eye(len(covariance)))
+    return np.linalg.inv(factor).T * (factor.diagonal() ** 2 > 10 * NEGLIGIBLE)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from adjplug.data.columns import Column
+from adjplug.data.table import Table
 
 CHUNK_ROWS = 16_384
 CHUNK_CELLS = 2**22
@@ -24,6 +25,10 @@ class Encoding:
         self.owners = np.repeat(np.arange(len(columns)), self.widths)
         self.length = len(columns[0].values)
         self._scales: dict[int, tuple[float, float]] = {}
+
+    @classmethod
+    def of(cls, table: Table, curved: Collection[int] = ()) -> "Encoding":
+        return cls(list(table.columns.values()), table.weights, curved)
 
     def features(self, indices: Sequence[int]) -> np.ndarray:
         """The numbers of these columns' features."""

@@ -24,7 +24,7 @@ class Table:
     columns: dict[Name, Column]
     exposure: Name
     outcome: Name
-    weights: np.ndarray | None = None  # how many rows each row stands for; all positive
+    weights: np.ndarray | None = None  # how many rows each row stands for
     set_aside: dict[Name, str] = field(default_factory=dict)
 
     @property
@@ -49,6 +49,11 @@ class Table:
         """A mask of the rows that have a value in each named column; None when all rows do."""
         gaps = [mask for name in names if (mask := self.columns[name].missing) is not None]
         return ~np.logical_or.reduce(gaps) if gaps else None
+
+    def is_sparse(self, name: Name) -> bool:
+        """Whether using the column would cost most of the rows that have the exposure and the outcome."""
+        pair = [self.exposure, self.outcome]
+        return self.columns[name].missing is not None and 2 * self.count([name, *pair]) < self.count(pair)
 
     def count(self, names: Iterable[Name]) -> int:
         """The number of rows that have a value in each named column."""

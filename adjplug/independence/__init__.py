@@ -4,15 +4,17 @@ from adjplug.data import Table
 from adjplug.data.encoding import Encoding
 from adjplug.independence.auto import AutoTest
 from adjplug.independence.base import Findings, Test
-from adjplug.independence.external import OneByOneTest, check_suits, from_causal_learn
+from adjplug.independence.external import MeteredTest, check_suits, from_causal_learn
 
-__all__ = ["Findings", "Test", "named_test"]
+__all__ = ["AutoTest", "Findings", "Test", "named_test"]
 
 
-def named_test(name: str, table: Table, progress: bool = False) -> Test:
+def named_test(name: str, table: Table, progress: bool = False, auto: AutoTest | None = None) -> Test:
     """One of ours ("auto", "linear" or "g"), or any test that causal-learn knows by this name."""
-    if name not in ("auto", "linear", "g"):
-        return OneByOneTest(from_causal_learn(name, table), progress)
+    auto = auto or AutoTest(Encoding.of(table), progress)
+    if name == "auto":
+        return auto
     check_suits(name, table)
-    auto = AutoTest(Encoding(list(table.columns.values()), table.weights), progress)
-    return auto if name == "auto" else auto.linear if name == "linear" else auto.counting
+    if name in ("linear", "g"):
+        return auto.linear if name == "linear" else auto.counting
+    return MeteredTest(from_causal_learn(name, table), auto, progress)

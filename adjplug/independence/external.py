@@ -33,6 +33,20 @@ class OneByOneTest(Test):
         return Findings(p, np.nan_to_num(-ndtri(np.maximum(p, 1e-300) / 2)))
 
 
+class MeteredTest(OneByOneTest):
+    """Another library's p-values, which are often zero from z = 8 on, with our own measure of strength past that."""
+
+    def __init__(self, answer: Question, meter: Test, progress: bool = False) -> None:
+        super().__init__(answer, progress)
+        self.meter = meter
+
+    def run(self, many: Sequence[int], one: int, given: Sequence[int]) -> Findings:
+        p, strength = super().run(many, one, given)
+        saturated = np.flatnonzero(p < 1e-15).tolist()
+        strength[saturated] = np.maximum(self.meter([many[i] for i in saturated], one, given).strength, 8)
+        return Findings(p, strength)
+
+
 def by_names(function: Callable, names: Sequence[Name]) -> Question:
     def answer(a: int, b: int, given: tuple[int, ...]) -> float:
         p = function(names[a], names[b], tuple(names[i] for i in given))
@@ -52,7 +66,6 @@ def from_causal_learn(method: str, table: Table) -> Question:
     """One of causal-learn's tests, on the complete rows of the columns in each question."""
     from causallearn.utils.cit import CIT
 
-    check_suits(method, table)
     names, columns = list(table.columns), list(table.columns.values())
     repeats = np.ones(table.length, int) if table.weights is None else table.weights.astype(int)
     values = np.repeat(np.column_stack([column.values / column.unit for column in columns]), repeats, axis=0)

@@ -55,7 +55,9 @@ class LinearTest(Test):
         for at, column in enumerate(many):
             batches[column if column in self.incomplete else one].append(at)
         for column, batch in batches.items():
-            findings.fill(batch, self._run(self.covariances([column, one, *given]), [many[i] for i in batch], one, given))
+            findings.fill(
+                batch, self._run(self.covariances([column, one, *given]), [many[i] for i in batch], one, given)
+            )
         return findings
 
     def _run(self, covariances: Covariances, many: Sequence[int], one: int, given: Sequence[int]) -> Findings:

@@ -13,14 +13,17 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 MOST_NODES = 56  # a mask and a node number share one integer
 MEMO_BITS = 16
-TOLERANCE = 1e-6
+TOLERANCE = 1e-4
+
+# Counting references to the problem's arrays at every call would triple the search's time.
+kernel = njit(cache=True, error_model="numpy", _nrt=False)
 
 
 class Problem(NamedTuple):
     covariance: np.ndarray  # of all the nodes' features
     starts: np.ndarray  # where each node's features begin
     rows: float
-    penalties: np.ndarray  # per coefficient, of any family that the node is in
+    penalties: np.ndarray  # [child, parent]: what an edge must earn
     allowed: np.ndarray  # the parents that each node may have
     keys: np.ndarray  # a memo of costs
     costs: np.ndarray
@@ -34,14 +37,14 @@ def pose(covariance: np.ndarray, widths: list[int], rows: float, penalties: np.n
     return Problem(np.ascontiguousarray(covariance), np.cumsum([0, *widths]), rows, penalties, allowed, *memo, *room)
 
 
-@njit(cache=True, error_model="numpy", _nrt=False)
+@kernel
 def family_cost(problem: Problem, node: int, parents: int) -> float:
     covariance, starts, members, factor = problem.covariance, problem.starts, problem.members, problem.factor
-    size, penalty = 0, problem.penalties[node]
+    size, penalty = 0, 0.0
     while parents != 0:
         parent = trailing_zeros(parents)
         parents &= parents - 1
-        penalty = problem.penalties[parent] if problem.penalties[parent] > penalty else penalty
+        penalty += problem.penalties[node, parent]
         for feature in range(starts[parent], starts[parent + 1]):
             members[size] = feature
             size += 1
@@ -60,10 +63,10 @@ def family_cost(problem: Problem, node: int, parents: int) -> float:
         factor[i, i] = 1 / math.sqrt(left) if left > 1e-9 else 0.0
         if i >= inputs:
             unexplained *= left if left > 1e-9 else 1e-9
-    return problem.rows * math.log(unexplained) + penalty * inputs * (size - inputs)
+    return problem.rows * math.log(unexplained) + penalty
 
 
-@njit(cache=True, error_model="numpy", _nrt=False)
+@kernel
 def remembered_cost(problem: Problem, node: int, parents: int) -> float:
     key = parents << 6 | node
     slot = (key * 0x1E3779B97F4A7C15 >> 64 - MEMO_BITS) & 2**MEMO_BITS - 1
@@ -72,15 +75,14 @@ def remembered_cost(problem: Problem, node: int, parents: int) -> float:
     return problem.costs[slot]
 
 
-@njit(cache=True, error_model="numpy", _nrt=False)
+@kernel
 def best_parents(problem: Problem, node: int, before: int, parents: int, newcomers: int) -> tuple[int, float]:
     """From `parents`, switch single nodes of `before` in or out while that helps. Only `newcomers` can start it."""
     before &= problem.allowed[node]
-    parents, cost, switches = parents & before, np.inf, newcomers & before
+    parents, switches = parents & before, newcomers & before
+    least = remembered_cost(problem, node, parents)
     while True:
         best = parents
-        least = remembered_cost(problem, node, parents)
-        cost = least
         while switches != 0:
             switch = switches & -switches
             switches ^= switch
@@ -88,7 +90,7 @@ def best_parents(problem: Problem, node: int, before: int, parents: int, newcome
             if other < least - TOLERANCE:
                 best, least = parents ^ switch, other
         if best == parents:
-            return parents, cost
+            return parents, least
         parents, switches = best, before
 
 

@@ -18,10 +18,11 @@ class Role(StrEnum):
     POST = "mediator, collider or child of outcome"
     ISOLATED = "isolated"
     UNRESOLVED = "unresolved"
+    SET_ASIDE = "set aside"
 
     @property
     def z(self) -> str:
-        return dict(zip(Role, ["Z1", "Z4", "Z5", "Z7", "Z5,7", "POST", "Z8", "?"], strict=True))[self]
+        return dict(zip(Role, ["Z1", "Z4", "Z5", "Z7", "Z5,7", "POST", "Z8", "?", "-"], strict=True))[self]
 
 
 def assign_roles(test: Test, x: int, y: int, covariates: Sequence[int], alpha: float) -> dict[int, Role]:

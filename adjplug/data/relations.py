@@ -1,0 +1,121 @@
+"""Exact relations: a copy in other units, a full set of dummies, a change beside its two ends.
+
+A column that others determine makes them look independent of everything, so one member of each relation must go.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from adjplug.data.covariances import Covariances
+from adjplug.data.encoding import Encoding
+from adjplug.data.names import Name, listing
+from adjplug.data.table import Table
+from adjplug.errors import DataError
+
+EXACT = 1e-5  # the share of a column's variance that rounding may leave unexplained
+RIDGE = 1e-10
+MOST_FEATURES = 300
+SPARE_ROWS = 20
+
+
+def without_relations(table: Table, declared: Collection[Name] = (), covariances: Covariances | None = None) -> Table:
+    """The table, with a column of each exact linear relation set aside. Undeclared columns go first.
+
+    `covariances`, if given, are those of all the table's columns over all its rows.
+    """
+    covariances = covariances or Covariances(Encoding.of(table))
+    encoding, names = covariances.encoding, list(table.columns)
+    x, y = names.index(table.exposure), names.index(table.outcome)
+    columns, rows = suspects(table, covariances, [x, y])
+    joint = covariances if rows is None else Covariances(encoding, rows)
+    kept = {x, y, *(column for column in columns if names[column] in declared)}
+    reasons: dict[Name, str] = {}
+    while relation := next_relation(joint, columns, kept, x, y):
+        column, others = relation
+        own_rows = Covariances(encoding, table.complete(names[i] for i in [column, *others]))
+        if column in determined(own_rows, [column, *others]):  # else a coincidence of the shared rows
+            if column in (x, y) and not kept.issuperset(others):
+                cause = next(other for other in others if other not in kept)
+                reasons[names[cause]] = f"It determines {names[column]} exactly, alone or with other columns."
+                columns.remove(cause)
+                continue
+            refuse_declared(names, column, others, x, y)
+            if column not in kept or y not in (column, *others):
+                reasons[names[column]] = f"It is an exact function of {listing(names[i] for i in sorted(others))}."
+        columns.remove(column)
+    if not reasons:
+        return table
+    usable = {name: column for name, column in table.columns.items() if name not in reasons}
+    return replace(table, columns=usable, set_aside=table.set_aside | reasons)
+
+
+def suspects(table: Table, covariances: Covariances, pair: list[int]) -> tuple[list[int], np.ndarray | None]:
+    """The columns to examine together, and their shared rows. In a wide table, those most tied to the pair."""
+    encoding, names = covariances.encoding, list(table.columns)
+    columns = [column for column in range(len(names)) if column not in pair]
+    room = min(MOST_FEATURES, table.count([table.exposure, table.outcome]) // 2)
+    if len(encoding.owners) > room:
+        ties = np.square(covariances.between(range(len(names)), pair)).sum(axis=1)
+        ties = np.bincount(encoding.owners, ties)
+        columns.sort(key=lambda column: -ties[column])
+    chosen, rows, width = list(pair), table.complete(names[i] for i in pair), encoding.width(pair)
+    fitting = []
+    for column in columns:
+        if width + encoding.widths[column] <= room:
+            fitting.append(column)
+            width += encoding.widths[column]
+    for column in sorted(fitting, key=lambda i: 0 if encoding.columns[i].missing is None else -table.count([names[i]])):
+        if (missing := encoding.columns[column].missing) is not None:
+            shared = ~missing if rows is None else rows & ~missing
+            if (shared.sum() if table.weights is None else table.weights @ shared) < width + SPARE_ROWS:
+                continue
+            rows = shared
+        chosen.append(column)
+    return sorted(chosen), rows
+
+
+def next_relation(
+    covariances: Covariances, columns: list[int], kept: set[int], x: int, y: int
+) -> tuple[int, list[int]] | None:
+    """A determined column and what determines it. Of a sum and its parts, the sum: the parts are the likelier causes."""
+    found = determined(covariances, columns)
+    if not found:
+        return None
+    column = min(found, key=lambda c: (c in kept and c not in (x, y), c in (x, y), float(f"{found[c]:.2e}"), -c))
+    others = [other for other in columns if other != column]
+    block = covariances.among(others)
+    slopes = np.linalg.solve(block + EXACT / 100 * np.eye(len(block)), covariances.between(others, [column]))
+    owners = covariances.encoding.owners[covariances.encoding.features(others)]
+    weight = np.bincount(owners, np.square(slopes).sum(axis=1))
+    return column, sorted(np.flatnonzero(weight > EXACT).tolist(), key=lambda other: -round(weight[other], 3))
+
+
+def determined(covariances: Covariances, columns: Sequence[int]) -> dict[int, float]:
+    """The varying columns that the others determine, with the share of variance that the ridge leaves them."""
+    block = covariances.among(columns)
+    precision = np.linalg.inv(block + RIDGE * np.eye(len(block)))
+    found, at = {}, 0
+    for column in columns:
+        own = slice(at, at := at + covariances.encoding.widths[column])
+        if precision.item(own.start, own.start) * EXACT > 1 and block[own, own].any():
+            left = np.linalg.inv(precision[own, own]).trace()
+            if left < EXACT:
+                found[column] = left
+    return found
+
+
+def refuse_declared(names: list[Name], column: int, others: list[int], x: int, y: int) -> None:
+    """Relations that are left when nothing undeclared can go, and that leave no effect to estimate."""
+    culprits = listing(repr(names[other]) for other in others)
+    if column == x and y not in others:
+        raise DataError(
+            f"The exposure {names[x]!r} is an exact function of the declared {culprits}, "
+            "so no exposed and unexposed rows are alike. Do not declare a copy or a recoding of the exposure."
+        )
+    if column in (x, y) and len(others) == 1:
+        raise DataError(
+            f"{names[column]!r} is an exact function of {culprits}, so there is no effect to estimate. "
+            "Do not use a copy of the outcome as the exposure or as a declared column."
+        )

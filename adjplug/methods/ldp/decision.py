@@ -1,0 +1,44 @@
+"""From the facts and the user's knowledge to a set, or to none."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from adjplug.methods.ldp.ancestry import non_descendants
+from adjplug.methods.ldp.evidence import Evidence, find_evidence, weigh_evidence
+from adjplug.methods.ldp.facts import Facts
+from adjplug.methods.ldp.orientation import candidate_sets, identified_set
+from adjplug.methods.ldp.selection import double_selection, tied_to_both, with_guards, without_costly
+
+
+@dataclass(frozen=True)
+class Decision:
+    chosen: Sequence[int] | None
+    before: set[int]  # shown or declared not to descend from the exposure
+    evidence: Evidence[int] | None = None  # the best there is, sufficient or not
+    candidates: Sequence[Sequence[int]] = ()
+    taken_as_later: Sequence[int] = ()
+
+    @property
+    def verdict(self) -> str:
+        if self.chosen is None:
+            return "undetermined"
+        return "supported" if self.evidence and self.evidence.sufficient else "assumed"
+
+
+def decide(facts: Facts, declared: Collection[int] | None, nothing_hidden: bool) -> Decision:
+    """`declared` is None when the user declared nothing, and empty when all that they declared was constant."""
+    before = non_descendants(facts, declared or ())
+    if nothing_hidden and declared is not None:
+        chosen = double_selection(facts, declared, before)
+        later = tied_to_both(facts, [v for v in facts.everything if v not in before], chosen, facts.alpha)
+        return Decision(chosen, before, weigh_evidence(facts, chosen, before), taken_as_later=later)
+
+    cpdags = facts.cpdags() if nothing_hidden else []
+    if (optimal := identified_set(facts, cpdags)) is not None:
+        optimal = without_costly(facts, optimal)
+        return Decision(optimal, before, weigh_evidence(facts, optimal, before) if before >= set(optimal) else None)
+
+    found, evidence = find_evidence(facts, before)
+    if evidence and evidence.sufficient:
+        return Decision(without_costly(facts, with_guards(facts, found, before)), before, evidence)
+    return Decision(None, before, evidence, candidate_sets(facts, cpdags))

@@ -1,0 +1,40 @@
+"""With no hidden confounders and nothing declared: answer where the equivalence class identifies the effect."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from adjplug.graphs import Graph, is_adjustment_set, optimal_adjustment_set
+from adjplug.methods.ldp.facts import Facts
+
+MOST_CANDIDATES = 32
+
+
+def identified_set(facts: Facts, cpdags: Sequence[Graph]) -> list[int] | None:
+    """The optimal set of the likeliest class, if it is valid in every rival too."""
+    x, y = facts.x, facts.y
+    chosen = optimal_adjustment_set(cpdags[0], x, y) if cpdags else None
+    if chosen is None or not all(is_adjustment_set(rival, x, y, chosen) for rival in cpdags[1:]):
+        return None
+    if facts.may_separate(x, y, chosen) and y not in cpdags[0].possible_descendants(x):
+        if facts.doubts(x, chosen, set(facts.columns) - cpdags[0].possible_descendants(x)):
+            return None
+    return list(chosen)
+
+
+def candidate_sets(facts: Facts, cpdags: Sequence[Graph]) -> list[tuple[int, ...]]:
+    """The optimal set for each way to direct the exposure's edges. The data cannot tell which way is true."""
+    x, y = facts.x, facts.y
+    ways = (way for cpdag in cpdags for way in islice(orientations(cpdag, x), MOST_CANDIDATES))
+    found = dict.fromkeys(chosen for way in ways if (chosen := optimal_adjustment_set(way, x, y)) is not None)
+    return sorted(found, key=lambda chosen: (len(chosen), chosen))[:MOST_CANDIDATES]
+
+
+def orientations(cpdag: Graph, x: int) -> Iterator[Graph]:
+    """Further parents of `x` must be adjacent to each other, or they would make a new collider."""
+    undecided = cpdag.undirected_neighbours(x)
+    others = [edge for edge in cpdag.edges if edge[1] != "--" or x not in edge[::2]]
+    cliques: list[tuple] = [()]
+    for clique in cliques:
+        yield cpdag.with_edges([*others, *((v, "->" if v in clique else "<-", x) for v in undecided)], "cpdag").closed
+        later = undecided[undecided.index(clique[-1]) + 1 :] if clique else undecided
+        cliques += [(*clique, v) for v in later if set(clique) <= set(cpdag.linked(v))]

@@ -1,0 +1,68 @@
+"""Choosing a precise and safe set among columns that the exposure cannot affect."""
+
+from collections.abc import Collection, Sequence
+
+from adjplug.independence.boundary import boundary
+from adjplug.methods.ldp.facts import Facts
+
+WEAK_ALPHA = 0.1
+CLEAR_INSTRUMENT = 5.0
+
+
+def outcome_boundary(facts: Facts, pool: Sequence[int]) -> list[int]:
+    """The columns of `pool` that predict the outcome given the exposure and each other."""
+    x, y = facts.x, facts.y
+    connected = [v for v in pool if not facts.may_separate(v, y, [x, *(other for other in pool if other != v)])]
+    return boundary(facts.test, y, pool, [x], facts.alpha, start=connected)
+
+
+def with_guards(facts: Facts, chosen: Sequence[int], before: Collection[int]) -> list[int]:
+    """A valid set, with the exposure's neighbours that are not instruments. They block weak paths that tests miss.
+
+    The set stays valid, because each is a non-descendant and independent of the outcome given it and the exposure.
+    """
+    x = facts.x
+    outside = [v for v in facts.neighbours(x) if v in before and v not in chosen]
+    guards = [v for v in facts.independent(outside, facts.y, [x, *chosen]) if not is_unrelated(facts, v, chosen)]
+    return sorted([*chosen, *guards])
+
+
+def is_unrelated(facts: Facts, column: int, others: Sequence[int]) -> bool:
+    return len(facts.independent(others, column)) == len(others)
+
+
+def double_selection(facts: Facts, declared: Collection[int], before: Collection[int]) -> list[int]:
+    """Given that the columns `before` the exposure suffice: those that predict either side, but no clear instrument."""
+    test, x, y = facts.test, facts.x, facts.y
+    pool = sorted({*declared, *(v for v in facts.neighbours(x) if v in before)}.difference(facts.sparse))
+    of_outcome = outcome_boundary(facts, pool)
+    of_exposure = boundary(test, x, pool, (), facts.alpha, start=[v for v in pool if v in facts.neighbours(x)])
+
+    def is_clear_instrument(v: int) -> bool:
+        return (
+            facts.strength(v, x, of_outcome) > CLEAR_INSTRUMENT
+            and is_unrelated(facts, v, of_outcome)
+            and bool(facts.independent([v], y, [x, *of_outcome]))
+        )
+
+    both = sorted({*of_outcome, *of_exposure})
+    chosen = [v for v in both if v in of_outcome or not is_clear_instrument(v)]
+    chosen += tied_to_both(facts, [v for v in pool if v not in both], chosen, WEAK_ALPHA)
+    chosen += tied_to_both(facts, [v for v in sorted(declared) if v in facts.sparse], chosen, facts.alpha)
+    return without_costly(facts, sorted(chosen))
+
+
+def without_costly(facts: Facts, chosen: Sequence[int]) -> list[int]:
+    """A valid set, less the members that cost rows and only add precision: those independent of the exposure."""
+    kept = list(chosen)
+    for column in chosen:
+        rest = [v for v in kept if v != column]
+        if column in facts.incomplete and facts.independent([column], facts.x, rest, WEAK_ALPHA):
+            kept = rest
+    return kept
+
+
+def tied_to_both(facts: Facts, many: Sequence[int], given: Sequence[int], alpha: float) -> list[int]:
+    """The columns that depend on the exposure, and on the outcome other than through it."""
+    tied = [v for v, p in zip(many, facts.test(many, facts.x, given).p, strict=True) if p < alpha]
+    return [v for v, p in zip(tied, facts.test(tied, facts.y, [facts.x, *given]).p, strict=True) if p < alpha]
