@@ -3,6 +3,7 @@
 import pickle
 import warnings
 from collections.abc import Callable
+from dataclasses import fields
 from io import BytesIO
 from typing import Any
 
@@ -33,20 +34,16 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
     return reply | {"warnings": list(dict.fromkeys(str(warning.message) for warning in caught))}
 
 
-def _packed(thing: Any, *names: str) -> dict[str, Any]:
-    """The named attributes, and the object itself as bytes: unlike a pointer, they survive saveRDS."""
-    return {"fields": {name: getattr(thing, name) for name in names}, "python": bytearray(pickle.dumps(thing))}
+def _packed(thing: Any, *properties: str) -> dict[str, Any]:
+    """The public fields, the summary, and the object itself as bytes: unlike a pointer, they survive saveRDS."""
+    public = [field.name for field in fields(thing) if not field.name.startswith("_")]
+    shown = {name: getattr(thing, name) for name in (*properties, *public)}
+    return {"fields": shown, "text": thing.summary(), "python": bytearray(pickle.dumps(thing))}
 
 
-def _result(found: Answer, *names: str) -> dict[str, Any]:
-    shared = ("exposure", "outcome", "adjustment_set", "verdict", "rows_used", "set_aside", "categorical", "curved")
-    return _packed(found, *shared, *names) | {"text": found.summary()}
-
-
-def _validate(found: Any, graph: str, ask: Any, **pair: Any) -> dict[str, Any]:
-    report = cross_check(found, graph, ask, **pair)
-    names = ("valid", "reason", "verdicts", "not_checked", "exposure", "outcome", "adjustment_set")
-    return _packed(report, *names) | {"text": report.summary()}
+def _trial(results: Any, marginals: Any = None, continuous: bool = False) -> bytearray:
+    read = adjplug.Trial.from_means if continuous else adjplug.Trial
+    return bytearray(pickle.dumps(read(results, marginals=marginals)))
 
 
 def _tidy(x: Any) -> pd.DataFrame:
@@ -65,11 +62,11 @@ def _plot(x: Answer, pixels: list[int], file: str | None = None, **options: Any)
 
 
 _CALLS: dict[str, Callable[..., Any]] = {
-    "ldp": lambda **arguments: _result(adjplug.ldp(**arguments), "partition"),
-    "fas": lambda **arguments: _result(adjplug.fas(**arguments), "estimate", "ranking"),
-    "trial": lambda **arguments: _packed(adjplug.Trial(**arguments), "sizes"),
-    "trial_from_means": lambda **arguments: _packed(adjplug.Trial.from_means(**arguments), "sizes"),
-    "validate": _validate,
+    "ldp": lambda **arguments: _packed(adjplug.ldp(**arguments)),
+    "partition": lambda **arguments: dict(adjplug.partition(**arguments)),
+    "fas": lambda **arguments: _packed(adjplug.fas(**arguments)),
+    "trial": _trial,
+    "validate": lambda **arguments: _packed(cross_check(**arguments), "valid", "reason"),
     "dagitty": lambda **arguments: marked_graph(**arguments).to_dagitty(),
     "method": lambda x, method, **options: getattr(x, method)(**options),
     "tidy": _tidy,

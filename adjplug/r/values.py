@@ -59,7 +59,8 @@ def encode(value: Any) -> Any:
 def _vector(items: Iterable[Any], names: Iterable[Any] | None = None) -> dict[str, Any]:
     """An atomic vector where the items are of one kind, missing ones aside, and a list otherwise."""
     values = [encode(item) for item in items]
-    kinds = {type(value) for value in values if value is not None} or {str}
+    dtype_kind = items.dtype.kind if isinstance(items, pd.Series) else ""  # decides when every item is missing
+    kinds = {type(value) for value in values if value is not None} or {{"b": bool, "f": float}.get(dtype_kind, str)}
     tag = {str: "character", float: "double", bool: "logical"}.get(kinds.pop(), "list")
     return _tagged("list" if kinds else tag, values, names)
 

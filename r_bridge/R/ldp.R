@@ -16,7 +16,8 @@
 #' @return A list of class `adjplug_ldp`; see [results] for its methods.
 #'   * `adjustment_set`: the names to adjust for, `character(0)` to adjust for nothing, or `NULL` for no answer.
 #'   * `verdict`: `"supported"`, `"assumed"` or `"undetermined"`.
-#'   * `partition`: each column's role.
+#'   * `partition` and `reasons`: each column's role, and why it is in the set or not.
+#'   * `evidence` for a supported set; `advice` and `candidate_sets` when there is no answer; `stability`.
 #'   * `rows_used`, and `set_aside`: why each unused column could not be used.
 #' @examplesIf reticulate::py_module_available("adjplug")
 #' set.seed(1)
@@ -37,11 +38,27 @@ ldp <- function(data, exposure, outcome, ..., pretreatment = NULL, assume_no_hid
   new_result(reply, data, "adjplug_ldp")
 }
 
+#' Each column's role, by the published algorithm alone
+#'
+#' The confounders that this finds are a candidate set, not an answer. For an answer, use [ldp()].
+#'
+#' @inheritParams ldp
+#' @return A character vector of roles, named by column.
+#' @examplesIf reticulate::py_module_available("adjplug")
+#' partition(iris, "Petal.Length", "Petal.Width")
+#' @export
+partition <- function(data, exposure, outcome, ..., ci_test = "auto", alpha = NULL, weights = NULL, progress = NULL) {
+  call_python("partition", ...,
+    data = checked_frame(data), exposure = unname(exposure), outcome = unname(outcome),
+    ci_test = ci_test, alpha = alpha, weights = encode_weights(weights), progress = progress
+  )
+}
+
 checked_frame <- function(data) {
   if (!is.data.frame(data)) abort("`data` must be a data frame, not a ", class(data)[[1]], ". Use as.data.frame().")
   data
 }
 
 encode_weights <- function(weights) {
-  if (is.numeric(weights)) encoded(as.array(as.double(weights))) else weights
+  if (is.numeric(weights)) encoded(numbers(weights)) else weights
 }

@@ -39,6 +39,7 @@ abort <- function(..., class = "adjplug_data_error") {
 # Python's messages name options as Python spells them.
 in_r_terms <- function(text) {
   text <- gsub("assume_no_hidden_confounders=True", "assume_no_hidden_confounders = TRUE", text, fixed = TRUE)
+  text <- gsub("to_frame()", "tidy()", text, fixed = TRUE)
   gsub("=[...]", " = c(...)", text, fixed = TRUE)
 }
 

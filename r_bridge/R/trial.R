@@ -20,13 +20,8 @@ trial <- function(results, marginals = NULL) {
   continuous <- length(rows) > 0 && setequal(names(rows[[1]]), c("mean", "sd", "n"))
   if (length(names(marginals)) < length(marginals)) abort("`marginals` must be a list named by column.")
   baseline <- if (length(marginals) > 0) Map(read_marginal, marginals, names(marginals))
-  reply <- if (continuous) {
-    call_python("trial_from_means", arms = rows, marginals = baseline)
-  } else {
-    call_python("trial", counts = rows, marginals = baseline)
-  }
-  reply$fields <- list(results = rows, marginals = marginals)
-  new_object(reply, "adjplug_trial")
+  python <- call_python("trial", results = rows, marginals = baseline, continuous = continuous)
+  new_object(list(fields = list(results = rows, marginals = marginals), python = python), "adjplug_trial")
 }
 
 #' @export

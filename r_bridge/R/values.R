@@ -6,14 +6,14 @@ encode <- function(value, what) {
   if (is.null(value)) {
     return(NULL)
   }
+  if (inherits(value, "adjplug_encoded")) {
+    return(unclass(value))
+  }
   if (is.function(value)) {
     return(function(...) do.call(value, lapply(list(...), function(names) as.character(unlist(names)))))
   }
   if (inherits(value, "adjplug_object")) {
     return(list(tag = "object", bytes = attr(value, "python")))
-  }
-  if (inherits(value, "adjplug_encoded")) {
-    return(unclass(value))
   }
   if (is.data.frame(value)) {
     columns <- lapply(unname(as.list(value)), encode_column)
@@ -41,7 +41,7 @@ encoded <- function(value) structure(value, class = "adjplug_encoded")
 encode_column <- function(column) {
   if (inherits(column, c("Date", "POSIXt"))) {
     seconds <- if (inherits(column, "Date")) 86400 * as.double(column) else as.double(column)
-    return(list(tag = "time", seconds = as.array(seconds)))
+    return(list(tag = "time", seconds = numbers(seconds)))
   }
   if (is.list(column) || NCOL(column) > 1) {
     return(rep(list(list()), NROW(column))) # Python sets such a column aside, and says why
@@ -58,7 +58,13 @@ encode_column <- function(column) {
     levels <- levels[!is.na(levels)]
     return(coded("text", match(column, levels), as_text(levels)))
   }
-  as.array(if (is.integer(column) && !anyNA(column)) as.integer(column) else as.double(column))
+  if (is.integer(column) && !anyNA(column)) as.array(as.integer(column)) else numbers(column)
+}
+
+numbers <- function(column) {
+  column <- as.double(column)
+  if (anyNA(column)) column[is.na(column)] <- NaN # R's NA is a signalling NaN, which makes numpy warn
+  as.array(column)
 }
 
 coded <- function(tag, codes, levels, ordered = FALSE) {

@@ -44,7 +44,8 @@ A list of class \code{adjplug_ldp}; see \link{results} for its methods.
 \itemize{
 \item \code{adjustment_set}: the names to adjust for, \code{character(0)} to adjust for nothing, or \code{NULL} for no answer.
 \item \code{verdict}: \code{"supported"}, \code{"assumed"} or \code{"undetermined"}.
-\item \code{partition}: each column's role.
+\item \code{partition} and \code{reasons}: each column's role, and why it is in the set or not.
+\item \code{evidence} for a supported set; \code{advice} and \code{candidate_sets} when there is no answer; \code{stability}.
 \item \code{rows_used}, and \code{set_aside}: why each unused column could not be used.
 }
 }
