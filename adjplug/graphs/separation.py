@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from adjplug.errors import DataError
-from adjplug.graphs.edges import Edge, Node, reach
+from adjplug.graphs.edges import Edge, Links, Node, reach
 from adjplug.graphs.graph import Graph, Nodes
 
 Step = tuple[Node, str, "Step | None"]  # a node, the mark that led to it, and the step before
@@ -16,6 +16,13 @@ def is_separated(graph: Graph, a: Nodes, b: Nodes, given: Nodes = ()) -> bool:
         raise DataError(f"The three sets must not overlap, but they are {a}, {b} and {given}.")
     paths = Paths(graph, a, b)
     return paths.shortest_open(set(given), paths.ancestors(given)) is None
+
+
+def connected(graph: Graph, node: Node, given: set[Node]) -> set[Node]:
+    """Each other node `w` with a path to `node` that `given - {w}` leaves open. Names are not checked."""
+    links, given = graph.member.links, given - {node}
+    steps = _open_steps(links, [node], given, reach(links["<-"], given), set(graph.nodes))
+    return {step[0] for step in steps} - {node}
 
 
 class Paths:
@@ -34,29 +41,11 @@ class Paths:
         return reach(self.links["<-"], nodes)
 
     def shortest_open(self, z: set[Node], z_ancestors: set[Node]) -> list[Edge] | None:
-        """A shortest path that `z` leaves open. A node is visited at most twice: by a tail and by an arrowhead."""
-        parents, children, spouses = self.links["<-"], self.links["->"], self.links["<->"]
-        unseen_by_head = (self.toward_y | z_ancestors).difference(self.x)  # from elsewhere, every way on is blocked
-        seen_by_tail = set(self.x)
-        queue: list[Step] = [(node, "<-", None) for node in self.x]
-        for step in queue:
-            node, mark, before = step
-            if node in self.y:
+        """A shortest path that `z` leaves open."""
+        useful = self.toward_y | z_ancestors  # an arrow into any other node leads nowhere
+        for step in _open_steps(self.links, self.x, z, z_ancestors, useful, self.cut):
+            if step[0] in self.y:
                 return _trace(step)
-            if node not in z:
-                for child in children.get(node, ()):
-                    if child in unseen_by_head and (before or child not in self.cut):
-                        unseen_by_head.remove(child)
-                        queue.append((child, "->", step))
-            if (node not in z) if mark == "<-" else (node in z_ancestors):
-                for parent in parents.get(node, ()):
-                    if parent not in seen_by_tail:
-                        seen_by_tail.add(parent)
-                        queue.append((parent, "<-", step))
-                for spouse in spouses.get(node, ()):
-                    if spouse in unseen_by_head:
-                        unseen_by_head.remove(spouse)
-                        queue.append((spouse, "<->", step))
         return None
 
     def minimal_separators(self, allowed: set[Node]) -> Iterator[tuple[Node, ...]]:
@@ -99,6 +88,40 @@ class Paths:
             for node in moral[hub]:
                 moral.setdefault(node, []).append(hub)
         return moral
+
+
+def _open_steps(
+    links: Links,
+    x: Collection[Node],
+    z: set[Node],
+    z_ancestors: set[Node],
+    heads: set[Node],
+    cut: Collection[Node] = (),
+) -> Iterator[Step]:
+    """Breadth first along the open paths from `x`, less the edges `x -> cut`, with arrowheads only into `heads`.
+
+    A node is visited at most twice: once by a tail and once by an arrowhead.
+    """
+    parents, children, spouses = links["<-"], links["->"], links["<->"]
+    unseen_by_head, seen_by_tail = heads.difference(x), set(x)
+    queue: list[Step] = [(node, "<-", None) for node in x]
+    for step in queue:
+        yield step
+        node, mark, before = step
+        if node not in z:
+            for child in children.get(node, ()):
+                if child in unseen_by_head and (before or child not in cut):
+                    unseen_by_head.remove(child)
+                    queue.append((child, "->", step))
+        if (node not in z) if mark == "<-" else (node in z_ancestors):
+            for parent in parents.get(node, ()):
+                if parent not in seen_by_tail:
+                    seen_by_tail.add(parent)
+                    queue.append((parent, "<-", step))
+            for spouse in spouses.get(node, ()):
+                if spouse in unseen_by_head:
+                    unseen_by_head.remove(spouse)
+                    queue.append((spouse, "<->", step))
 
 
 def _trace(step: Step) -> list[Edge]:

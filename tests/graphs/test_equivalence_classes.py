@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from adjplug import DataError, Graph, adjustment_sets, is_adjustment_set, optimal_adjustment_set
 from adjplug.graphs import is_separated
+from adjplug.graphs.separation import connected
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 
@@ -69,6 +70,8 @@ def test_separation_agrees_with_networkx(case):
     graph, theirs = dag.cpdag(keep), dag.to_networkx()
     for z in subsets([2, 3, 4, 5]):
         assert is_separated(dag, 0, 1, z) == is_separated(graph, 0, 1, z) == nx.is_d_separator(theirs, 0, 1, set(z))
+        reached = {w for w in range(1, 6) if not is_separated(dag, 0, w, set(z) - {w})}
+        assert connected(dag, 0, {*z, "no such node"}) == reached
 
 
 @pytest.mark.parametrize(
