@@ -99,21 +99,26 @@ def linear_gaussian(dag: nx.DiGraph, rows: int, *, unit_coefficients: bool = Tru
     return sample(dag, equation)
 
 
-def linear_bernoulli(dag: nx.DiGraph, rows: int, *, rng: Seed = None) -> pd.DataFrame:
-    """Each node is half the sum of its parents, rounded up, plus a coin toss. Columns are categorical."""
+def linear_bernoulli(dag: nx.DiGraph, rows: int, *, coefficient: float = 1.0, rng: Seed = None) -> pd.DataFrame:
+    """Each node is `coefficient` times its parents' sum, rounded, plus 1 with probability 0.6, as a category."""
     noise = np.random.default_rng(rng)
-    return sample(dag, lambda _, parents: (sum(parents) + 1) // 2 + noise.binomial(1, 0.5, rows)).astype("category")
+    return _rounded(dag, lambda total: coefficient * total, lambda: noise.binomial(1, 0.6, rows))
 
 
 def quadratic_hypergeometric(dag: nx.DiGraph, rows: int, *, rng: Seed = None) -> pd.DataFrame:
-    """Each node is its parents' squared sum, rescaled to 0..4 and rounded, plus hypergeometric noise of 0..2."""
+    """Each node is 0.4 times its parents' squared sum, rounded, plus one draw from an urn that holds a 0 and a 1.
+
+    Columns are categories. Their number of levels explodes along a path, so this suits only shallow graphs.
+    """
     noise = np.random.default_rng(rng)
+    return _rounded(dag, lambda total: 0.4 * total**2, lambda: noise.hypergeometric(1, 1, 1, rows))
 
-    def equation(_: Hashable, parents: list[np.ndarray]) -> np.ndarray:
-        total = np.sum(parents, axis=0)
-        return np.rint(4 * (total / max(total.max(), 1)) ** 2).astype(int) + noise.hypergeometric(5, 5, 2, rows)
 
-    return sample(dag, equation).astype("category")
+def _rounded(
+    dag: nx.DiGraph, curve: Callable[[np.ndarray], np.ndarray], noise: Callable[[], np.ndarray]
+) -> pd.DataFrame:
+    values = sample(dag, lambda _, parents: np.rint(curve(np.sum(parents, axis=0))).astype(int) + noise())
+    return values.astype("category")
 
 
 def mixed(dag: nx.DiGraph, rows: int, levels: dict, *, rng: Seed = None) -> pd.DataFrame:

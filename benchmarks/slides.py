@@ -1,7 +1,6 @@
 """The experiments in the LDP authors' slides (POMS 2024), on adjplug: python benchmarks/slides.py [EXPERIMENT ...].
 
-Every call is at default settings. Sets are counted as valid / invalid / none. The slides give neither their
-discrete equations nor the hidden-variable graph in full, so `adjplug.simulate` and `hidden` state ours.
+Every call is at default settings. Sets are counted as valid / invalid / none.
 """
 
 import argparse
@@ -10,7 +9,7 @@ import io
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import product
+from functools import partial
 
 import networkx as nx
 import numpy as np
@@ -22,17 +21,20 @@ import adjplug
 from adjplug import simulate
 
 Rng = np.random.Generator
-SAMPLERS = {
-    "linear-Gaussian": simulate.linear_gaussian,
-    "linear-Bernoulli": simulate.linear_bernoulli,
-    "quadratic hypergeometric": simulate.quadratic_hypergeometric,
-}
 GRAPHS = {
     "ten nodes": simulate.ten_node_graph(),
     "with M": simulate.ten_node_graph(m_structure=True),
     "with butterfly": simulate.ten_node_graph(butterfly=True),
     "with both": simulate.ten_node_graph(m_structure=True, butterfly=True),
 }
+DATA = [  # the coefficients are those of the authors' data generator
+    *(("linear-Gaussian", graph, simulate.linear_gaussian) for graph in GRAPHS),
+    *(
+        ("linear-Bernoulli", graph, partial(simulate.linear_bernoulli, coefficient=coefficient))
+        for graph, coefficient in zip(GRAPHS, (0.3, 1.5, 1.9, 1.9), strict=True)
+    ),
+    ("quadratic hypergeometric", "ten nodes", simulate.quadratic_hypergeometric),
+]
 TRUE_EFFECT = 2  # of X on Y in the ten-node graph with unit coefficients: 1 directly and 1 through Z3
 
 
@@ -49,8 +51,8 @@ def tally(dag: nx.DiGraph, x: str, y: str, sets: Iterable[tuple | None]) -> str:
 
 def accuracy(rng: Rng, runs: int) -> Iterator[Row]:
     """The share of covariates with the right role, and what `ldp` returns."""
-    for (kind, sampler), (graph, dag) in product(SAMPLERS.items(), GRAPHS.items()):
-        row = {"data": kind, "graph": graph}
+    for kind, graph, sampler in DATA:
+        dag, row = GRAPHS[graph], {"data": kind, "graph": graph}
         for rows in (5_000, 20_000):
             found = [adjplug.ldp(sampler(dag, rows, rng=rng), "X", "Y") for _ in range(runs)]
             row[f"roles right, {rows:,} rows"] = share_right(dag, "X", "Y", found)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import dowhy
+import numpy as np
 from dowhy.causal_estimator import CausalEstimate
 from dowhy.causal_identifier import IdentifiedEstimand
 from dowhy.causal_refuters import get_class_object as refuter_class
@@ -83,5 +84,7 @@ def refute_estimate(estimate: CausalEstimate, method_name: str, show_progress_ba
     data, estimand = estimate.prepared_data.copy(), estimate.target_estimand
     if data[estimand.treatment_variable[0]].dtype.kind == "f":
         options.setdefault("placebo_type", "permute")  # DoWhy's default placebo for a dose is all zeros
+    if isinstance(options.get("random_state"), int):  # DoWhy would draw the same subset in every simulation
+        options["random_state"] = np.random.RandomState(options["random_state"])
     refuter = refuter_class(method_name)(data, identified_estimand=estimand, estimate=estimate, **options)
     return refuter.refute_estimate(show_progress_bar)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adjplug.data import Column, Name, listing, read_table
+from adjplug.data import Column, Name, Table, listing, read_table
 from adjplug.data.table import as_pandas
 from adjplug.errors import AdjplugWarning, DataError
 
@@ -34,9 +34,7 @@ def prepare(
 ) -> Prepared:
     """Complete rows only, repeated by their weights, with numbers for the pair and labels for categories."""
     data = as_pandas(data)
-    in_use = [exposure, outcome, *covariates, *([weights] if weights is not None and np.ndim(weights) == 0 else [])]
-    source = data.loc[:, data.columns.isin(in_use)] if all(name in data for name in in_use) else data
-    table = read_table(source, exposure, outcome, declared=covariates, weights=weights, progress=False)
+    table = read_columns(data, exposure, outcome, covariates, weights)
     unordered = isinstance(data[exposure].dtype, pd.CategoricalDtype)
     treatment, arms = treatment_values(exposure, table.columns[exposure], arms, unordered)
     columns = {exposure: treatment, outcome: outcome_values(outcome, table.columns[outcome])}
@@ -63,6 +61,13 @@ def prepare(
     if frame[labels[exposure]].isin([0, 1]).all():  # as floats, DoWhy's placebo would be all zeros
         frame = frame.astype({labels[exposure]: int})
     return Prepared(frame, labels, arms)
+
+
+def read_columns(data: pd.DataFrame, exposure: Name, outcome: Name, covariates: tuple, weights: Any) -> Table:
+    in_use = [exposure, outcome, *covariates, *([weights] if weights is not None and np.ndim(weights) == 0 else [])]
+    if all(name in data for name in in_use):  # otherwise the error should suggest from every name
+        data = data.loc[:, data.columns.isin(in_use)]
+    return read_table(data, exposure, outcome, declared=covariates, weights=weights, progress=False)
 
 
 def safe_labels(names: Iterable[Name]) -> dict[Name, str]:

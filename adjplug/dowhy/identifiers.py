@@ -9,10 +9,13 @@ import adjplug
 from adjplug.data import Name, as_names, in_order, listing
 from adjplug.data.table import as_pandas
 from adjplug.dowhy.estimand import Estimand
-from adjplug.dowhy.frame import SCRATCH_COLUMNS
+from adjplug.dowhy.frame import SCRATCH_COLUMNS, read_columns
 from adjplug.errors import DataError, NotIdentifiedError
 from adjplug.graphs import Graph, adjustment_flaw, is_adjustment_set, optimal_adjustment_set
+from adjplug.independence import named_test
 from adjplug.methods.answer import Answer
+
+IDLE_ALPHA = 0.01
 
 
 class Identifier(ABC):
@@ -42,7 +45,8 @@ class DataIdentifier(Identifier):
     method: str
 
     def __init__(self, data: Any, **options: Any) -> None:
-        self.data, self.options = as_pandas(data), options
+        self.data, self.declared = as_pandas(data), as_names(options.pop("pretreatment", None))
+        self.options = options | {"pretreatment": self.declared}
 
     @abstractmethod
     def search(self, data: pd.DataFrame, exposure: Name, outcome: Name) -> Answer: ...
@@ -50,8 +54,7 @@ class DataIdentifier(Identifier):
     def identify_effect(self, graph: Any, action_nodes: Any, outcome_nodes: Any, **_: Any) -> Estimand:
         """The estimand, or a NotIdentifiedError whose `result` is the method's whole answer."""
         exposure, outcome = one_pair(action_nodes, outcome_nodes)
-        declared = (exposure, outcome, *as_names(self.options.get("pretreatment")))
-        result = self.search(without_scratch(self.data, keep=declared), exposure, outcome)
+        result = self.search(without_scratch(self.data, keep=(exposure, outcome, *self.declared)), exposure, outcome)
         try:
             chosen = result.require_set()
         except NotIdentifiedError as error:
@@ -66,6 +69,21 @@ class DataIdentifier(Identifier):
 
     def curved(self, estimand: Estimand) -> tuple[Name, ...]:
         return estimand.result.curved
+
+    def idle(self, estimand: Estimand, added: tuple[Name, ...]) -> bool:
+        """Whether the set separates each added column from the exposure, or with the exposure from the outcome.
+
+        Adjusting for such a column as well changes nothing (Pearl and Paz 2014).
+        """
+        pair, given = (estimand.exposure, estimand.outcome), estimand.adjustment_set
+        table = read_columns(self.data, *pair, given + added, self.weights)
+        test, place = named_test("auto", table), {name: at for at, name in enumerate(table.columns)}
+        x, y, *z = (place[name] for name in pair + given if name in place)
+        for column in (place[name] for name in added if name in place):
+            if not (test([column], x, z).p[0] > IDLE_ALPHA or test([column], y, [x, *z]).p[0] > IDLE_ALPHA):
+                return False
+            z.append(column)
+        return True
 
     def misread_by_dowhy(self, estimand: Estimand) -> str | None:
         if self.weights is not None:
@@ -89,9 +107,9 @@ class LDPIdentifier(DataIdentifier):
         return adjplug.ldp(data, exposure, outcome, **self.options)
 
     def stays_valid(self, estimand: Estimand, added: tuple[Name, ...]) -> bool:
-        # The assumption is that the declared columns suffice, and the ones left out were found not to matter.
-        assumed = self.options.get("assume_no_hidden_confounders", False)
-        return assumed and set(added) <= set(as_names(self.options.get("pretreatment")))
+        # The assumption is that the declared columns suffice, and those left out were found not to matter.
+        assumed = self.options.get("assume_no_hidden_confounders", False) and set(added) <= set(self.declared)
+        return assumed or (set(added) <= set(estimand.result.non_descendants) and self.idle(estimand, added))
 
 
 class FASIdentifier(DataIdentifier):
@@ -107,7 +125,7 @@ class FASIdentifier(DataIdentifier):
         return adjplug.fas(data, exposure, outcome, self.trial, **self.options)
 
     def stays_valid(self, estimand: Estimand, added: tuple[Name, ...]) -> bool:
-        return False
+        return set(added) <= set(self.declared) and self.idle(estimand, added)
 
 
 class GraphIdentifier(Identifier):
@@ -127,7 +145,7 @@ class GraphIdentifier(Identifier):
         if chosen is None:
             flaw = adjustment_flaw(graph, exposure, outcome, ())
             raise NotIdentifiedError(
-                f"No adjustment set is valid in this {graph.kind.upper()}. {flaw.message if flaw else ''} Orient more "
+                f"This {graph.kind.upper()} does not identify the effect. {flaw.message if flaw else ''} Orient more "
                 "edges with background knowledge, measure more confounders, or try method_name='ldp' or 'fas'."
             )
         return Estimand(self, graph, exposure, outcome, chosen, f"valid if the given {graph.kind.upper()} is right")

@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+import adjplug
+
 
 @pytest.fixture
 def confounded():
@@ -15,3 +17,18 @@ def confounded():
     y = 2 * x + c + by_site + 0.5 * m + 0.5 * rng.standard_normal(rows)
     collider = x + y + rng.standard_normal(rows)
     return pd.DataFrame({"x": x, "y": y, "c": c, "site": site, "w": w, "m": m, "collider": collider})
+
+
+@pytest.fixture
+def records():
+    """x raises the risk of y by 0.2, and c confounds."""
+    rng = np.random.default_rng(0)
+    c, noise = rng.integers(2, size=(2, 8_000))
+    x = rng.random(len(c)) < 0.15 + 0.7 * c
+    return pd.DataFrame({"x": x, "y": rng.random(len(c)) < 0.1 + 0.2 * x + 0.6 * c, "c": c, "noise": noise}).astype(int)
+
+
+@pytest.fixture
+def trial():
+    """A trial of the population behind `records`."""
+    return adjplug.Trial({0: {0: 600, 1: 400}, 1: {0: 400, 1: 600}})

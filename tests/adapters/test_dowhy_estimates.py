@@ -68,6 +68,12 @@ def test_a_random_common_cause_refits_the_propensity_score(confounded):
     assert 1e-7 < abs(refuted.new_effect - found.value) < 0.02
 
 
+def test_a_seeded_refuter_draws_different_subsets(confounded):
+    model = adjusting(confounded)
+    refuted = model.refute_estimate(None, estimate(model), "data_subset_refuter", num_simulations=10, random_state=0)
+    assert refuted.refutation_result["p_value"] > 0.05
+
+
 def test_a_second_set_does_not_reuse_the_first_one_s_scores(confounded):
     assert estimate(adjusting(confounded), WEIGHTING).value == pytest.approx(2, abs=0.1)
     assert estimate(adjusting(confounded, ["m"]), WEIGHTING).value > 2.6
