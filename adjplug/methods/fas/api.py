@@ -1,0 +1,173 @@
+"""Algorithm 1, step by step."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from adjplug.data import Name
+from adjplug.errors import AdjplugWarning, DataError
+from adjplug.methods.fas.candidates import Candidates, choose_candidates
+from adjplug.methods.fas.network import Network
+from adjplug.methods.fas.outcomes import Means
+from adjplug.methods.fas.overlap import empty_strata
+from adjplug.methods.fas.personal import Personal
+from adjplug.methods.fas.priors import SetPrior
+from adjplug.methods.fas.question import Question, read_question
+from adjplug.methods.fas.regression import Regression
+from adjplug.methods.fas.result import FASResult, Scored
+from adjplug.methods.fas.rows import Rows, distinct_rows
+from adjplug.methods.fas.scoring import Scorer
+from adjplug.methods.fas.search import MOST_EXHAUSTIVE, Hypotheses, RegressionSearch, every_network_set
+from adjplug.methods.fas.selection import Selection, fit_selection
+from adjplug.methods.fas.ties import Ties
+from adjplug.methods.fas.trial import Trial
+from adjplug.methods.fas.verdict import decide
+
+NOTABLE_GAP = 0.05  # the share of the population in empty strata that earns a warning
+SETS_WITH_DRAWS = 30
+
+
+def fas(
+    data: Any,
+    exposure: Name,
+    outcome: Name,
+    trial: Trial | Sequence[Trial],
+    *,
+    pretreatment: Any = (),
+    require: Any = (),
+    forbid: Any = (),
+    prior: Literal["default", "graphical"] = "default",
+    weights: Any = None,
+    rng: int | np.random.Generator | None = 0,
+    progress: bool = True,
+) -> FASResult:
+    """Find the covariates whose adjustment reproduces a trial, and estimate the effect from both sources.
+
+    Parameters
+    ----------
+    data
+        Observational rows: a pandas, Polars or Arrow table. Every other column is a candidate.
+    exposure, outcome
+        Column names. The trial's arms and outcome levels are matched to their values by label.
+    trial
+        A `Trial`, or a list of trials of the same question.
+    pretreatment
+        Columns that the exposure cannot affect. Sets that hold them start out more probable.
+    require, forbid
+        Columns that every set must hold, and columns that no set may hold.
+    prior
+        "graphical" counts the causal graphs that fit the data (Equation 6). It needs clingo and a tiny table.
+    weights
+        Frequency counts: the name of a column, or a count per row.
+    rng
+        The seed or generator of the posterior draws. The default makes each call repeat exactly.
+    progress
+        Show a progress bar on a terminal or in a notebook when a step takes over a second.
+    """
+    if prior not in ("default", "graphical"):
+        raise DataError(f"Unknown prior {prior!r}. Use 'default' or 'graphical'.")
+    knowledge = {"pretreatment": pretreatment, "require": require, "forbid": forbid}
+    question = read_question(data, exposure, outcome, trial, **knowledge, weights=weights, progress=progress)
+    table, results, generator = question.table, question.results, np.random.default_rng(rng)
+    everyone = distinct_rows(table, progress)
+    candidates = choose_candidates(question, everyone, progress)
+    rows, names = candidates.rows, candidates.names
+    check_arms(rows, results.arms)
+
+    trials = list(zip(question.marginals, question.participants, strict=True))
+    selections = [fit_selection(marginals, rows, size) for marginals, size in trials if marginals]
+    reports = np.array([bool(marginals) for marginals in question.marginals])
+    scorer = Scorer(results, np.cumsum(reports) * reports, rows)
+    set_prior = SetPrior(
+        required=np.array([name in question.require for name in names], bool),
+        baseline=np.array([name in question.pretreatment or name in question.reported for name in names], bool),
+    )
+    model, hypotheses = predict(question, candidates, selections, set_prior, scorer, generator, progress)
+    posterior = scorer.posterior(hypotheses.predictions, hypotheses.priors, generator)
+
+    own = hypotheses.predictions[:, :, 0]
+    probabilities, no_set = posterior.valid * hypotheses.own_share, float(1 - posterior.valid.sum())
+    verdict = decide(probabilities, no_set, own.mean(1), posterior.particles, results.scale)
+    members = tuple(name for name, inside in zip(names, hypotheses.sets[verdict.chosen], strict=True) if inside)
+    supported = verdict.name == "supported"
+    selected = len(selections) == len(trials) and all(selection.differs for selection in selections)
+    strata, gap = empty_strata(rows, members, results.arms, jointly=isinstance(model, Network))
+    order = np.argsort(-probabilities, kind="stable")
+    arm_labels = table.columns[exposure].levels or ()
+    result = FASResult(
+        exposure=exposure,
+        outcome=outcome,
+        adjustment_set=members if supported else None,
+        verdict=verdict.name,
+        rows_used=candidates.rows_used,
+        set_aside={**table.set_aside, **candidates.set_aside},
+        categorical=table.categorical,
+        curved=() if candidates.design is None else candidates.design.curved,
+        arms=tuple(arm_labels[code] for code in results.arms),
+        levels=table.columns[outcome].levels,
+        candidates=names,
+        best_set=members,
+        no_set_probability=no_set,
+        closeness=verdict.closeness,
+        tolerance=verdict.tolerance,
+        selected=selected,
+        extrapolated_share=gap,
+        draws=None if selected and verdict.name == "none_exists" else posterior.particles,
+        _scored=Scored(
+            sets=hypotheses.sets[order],
+            probabilities=probabilities[order],
+            log_scores=posterior.log_scores[order],
+            estimates=own.mean(1)[order],
+            draws=own[order[:SETS_WITH_DRAWS]],
+            inclusion=np.average(hypotheses.sets, 0, posterior.valid + 1e-300),
+        ),
+        _results=results,
+        _unadjusted=unadjusted(everyone, question),
+        _strata=strata,
+        _personal=Personal.of(model.conditional(members), members, question) if supported else None,
+    )
+    if supported and gap > NOTABLE_GAP:
+        warnings.warn(result.overlap_note(), AdjplugWarning, stacklevel=2)
+    return result
+
+
+def predict(
+    question: Question,
+    candidates: Candidates,
+    selections: list[Selection],
+    prior: SetPrior,
+    scorer: Scorer,
+    rng: np.random.Generator,
+    progress: bool,
+) -> tuple[Network | Regression, Hypotheses]:
+    """Fit the observational rows, and draw what each set predicts for the trials."""
+    rows, names = candidates.rows, candidates.names
+    if candidates.design is None:
+        forbidden = [name for name in question.reported if name not in names]
+        network = Network(rows, [*names, *forbidden], selections, question.results.arms)
+        return network, every_network_set(network, prior, rng, progress)
+    model = Regression(rows, candidates.design, selections, question.results)
+    search = RegressionSearch(model, Ties(rows, candidates.design), prior, rng, progress)
+    return model, search.exhaustive() if np.sum(~prior.required) <= MOST_EXHAUSTIVE else search.sampled(scorer)
+
+
+def check_arms(rows: Rows, arms: np.ndarray) -> None:
+    exposure = rows.table.exposure
+    for arm in arms[rows.arm_sizes[arms] == 0]:
+        label = (rows.table.columns[exposure].levels or ())[arm]
+        raise DataError(
+            f"No row with {exposure!r} equal to {label!r} has values in the other columns that are needed. "
+            "Fill in the missing values, or leave that arm out of the trial."
+        )
+
+
+def unadjusted(rows: Rows, question: Question) -> tuple[np.ndarray, np.ndarray]:
+    """Each arm's plain mean response, and the standard error of that."""
+    arms, scale = question.results.arms, question.results.scale
+    sizes = rows.arm_sizes[arms, None]
+    means = (rows.in_arm.T * rows.weights)[arms] @ rows.responses / sizes
+    squares = (rows.in_arm.T * rows.weights)[arms] @ rows.responses**2 / sizes
+    errors = np.sqrt(np.maximum(squares - means**2, 0) / sizes)
+    return (scale.decode(means), errors * scale.sd) if isinstance(scale, Means) else (means, errors)

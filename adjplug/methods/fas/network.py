@@ -1,0 +1,108 @@
+"""Algorithm 2's predictions for categorical columns: every subset's adjusted estimate, from a network's posterior."""
+
+from collections.abc import Mapping, Sequence
+from math import prod
+
+import numpy as np
+
+from adjplug.data import Name
+from adjplug.methods.fas.rows import Rows
+from adjplug.methods.fas.selection import Selection
+from adjplug.methods.fas.structure import learn_structure, sum_by_subset, with_totals
+from adjplug.progress import track
+
+DRAWS = 64
+CELLS_AT_ONCE = 4_000_000
+PRIOR_ROWS = 1.0  # for each combination of a variable's parents
+TIE = 1e-9
+
+
+def table_cells(rows: Rows, names: Sequence[Name]) -> float:
+    """The cells in the tables of all subsets of these covariates; infinite if some column is continuous."""
+    levels = [rows.levels(name) for name in (rows.table.exposure, rows.table.outcome, *names)]
+    return levels[0] * levels[1] * prod(size + 1 for size in levels[2:]) if all(levels) else np.inf
+
+
+class Network:
+    """Tables have an axis each for the exposure, the outcome and the covariates, then one for the draws."""
+
+    def __init__(self, rows: Rows, names: Sequence[Name], selections: Sequence[Selection], arms: np.ndarray) -> None:
+        self.names, self.arms = list(names), arms
+        counts = rows.tabulate([rows.table.exposure, rows.table.outcome, *names])
+        self.structure = learn_structure(counts)
+        self.dirichlets = [posterior(counts, node, parents) for node, parents in self.structure.parents.items()]
+        self.mean = self.joint([alpha[..., None] for alpha in self.dirichlets])
+        self.tilts = [self.tilt(selection) for selection in selections]
+
+    def joint(self, amounts: list[np.ndarray]) -> np.ndarray:
+        """The product of the conditional tables that are proportional to these amounts."""
+        table = np.ones(1, amounts[0].dtype)
+        for node, amount in zip(self.structure.parents, amounts, strict=True):
+            table = table * (amount / amount.sum(node, keepdims=True))
+        return table
+
+    def tilt(self, selection: Selection) -> np.ndarray:
+        logs = np.zeros([1] * self.mean.ndim)
+        for name in selection.marginals:
+            axis = 2 + self.names.index(name)
+            factor = selection.log_factor(name, np.arange(self.mean.shape[axis]))
+            logs = logs + factor.reshape(-1, *[1] * (self.mean.ndim - axis - 1))
+        return np.exp(logs - logs.max())
+
+    def adjust(self, joint: np.ndarray, unused: tuple[int, ...] = ()) -> np.ndarray:
+        """Equation 1 for every subset of the covariates in use: (subset, draw, population, arm, level)."""
+        populations = [joint, *(joint * tilt.astype(joint.dtype) for tilt in self.tilts)]
+        estimates = []
+        for table in populations:
+            table = table.sum(unused) if unused else table
+            axes = range(2, table.ndim - 1)
+            pyxz = with_totals(table, axes)
+            pxz = pyxz.sum(1, keepdims=True)
+            pz = pxz.sum(0, keepdims=True)
+            pxz += np.finfo(pxz.dtype).tiny
+            pyxz *= np.divide(pz, pxz, out=pxz)
+            estimate = sum_by_subset(pyxz, axes)[self.arms]
+            estimates.append(estimate / estimate.sum(1, keepdims=True))
+        return np.transpose(estimates, (3, 4, 0, 1, 2))
+
+    def classes(self) -> np.ndarray:
+        """A number for each subset, shared by the subsets that the network makes equivalent."""
+        estimates = self.adjust(self.mean).reshape(2 ** len(self.names), -1)
+        fingerprints = estimates @ np.sqrt(np.arange(2, estimates.shape[1] + 2))
+        order = np.argsort(fingerprints)
+        return np.cumsum(np.append(0, np.diff(fingerprints[order]) > TIE))[np.argsort(order)]
+
+    def predict(self, sets: np.ndarray, rng: np.random.Generator, progress: bool) -> np.ndarray:
+        """Posterior draws of each set's estimates: (set, draw, population, arm, level)."""
+        used = sets.any(0)
+        masks = sets[:, used] @ (1 << np.arange(used.sum())[::-1])
+        unused = tuple(2 + np.flatnonzero(~used))
+        amounts = [rng.standard_gamma(alpha[..., None], (*alpha.shape, DRAWS)) + 1e-4 for alpha in self.dirichlets]
+        step = max(1, CELLS_AT_ONCE // prod(size + 1 for size in self.mean.shape[:-1]))
+        batches = []
+        for start in track(range(0, DRAWS, step), "Scoring sets", show=progress):
+            joint = self.joint([amount[..., start : start + step].astype(np.float32) for amount in amounts])
+            batches.append(self.adjust(joint, unused)[masks])
+        return np.concatenate(batches, axis=1, dtype=float)
+
+    def conditional(self, names: Sequence[Name]) -> "ConditionalTable":
+        axes = [0, 1, *(2 + self.names.index(name) for name in names)]
+        table = np.einsum(self.mean, range(self.mean.ndim), axes)[self.arms]
+        return ConditionalTable(np.moveaxis(table / table.sum(1, keepdims=True), [0, 1], [-2, -1]))
+
+
+def posterior(counts: np.ndarray, node: int, parents: list[int]) -> np.ndarray:
+    """The Dirichlet parameters of one conditional table. The prior leans to the variable's overall shares."""
+    family = counts.sum(tuple(set(range(counts.ndim)) - {node, *parents}), keepdims=True)
+    overall = family.sum(tuple(parents), keepdims=True) + 1
+    return family + PRIOR_ROWS * overall / overall.sum()
+
+
+class ConditionalTable:
+    """P(outcome | exposure, set), looked up by the codes of the set's columns."""
+
+    def __init__(self, table: np.ndarray) -> None:
+        self.table = table
+
+    def __call__(self, values: Mapping[Name, np.ndarray], length: int) -> np.ndarray:
+        return np.broadcast_to(self.table[tuple(values.values())], (length, *self.table.shape[-2:]))

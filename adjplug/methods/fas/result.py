@@ -1,0 +1,228 @@
+"""What `fas` returns. It holds no observational rows, and it can be pickled."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import compress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from adjplug.data import Name, listing
+from adjplug.data.table import as_pandas
+from adjplug.errors import NotIdentifiedError
+from adjplug.methods.answer import Answer
+from adjplug.methods.fas.contrasts import baseline, bounds, effects, reference_arm
+from adjplug.methods.fas.outcomes import Results
+from adjplug.methods.fas.overlap import EmptyStratum
+from adjplug.methods.fas.personal import Personal
+
+NO_SET = "no set exists"
+UNSCORED = "sets not scored"
+DRAWS = 4_000
+EFFECT_COLUMNS = ["arm", "reference", "outcome", "estimate", "lower", "upper"]
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """The sets, the most probable first."""
+
+    sets: np.ndarray  # booleans: (set, candidate)
+    probabilities: np.ndarray
+    log_scores: np.ndarray
+    estimates: np.ndarray  # each set's own: (set, arm, level)
+    draws: np.ndarray  # of the first few sets' own estimates: (set, draw, arm, level)
+    inclusion: np.ndarray  # per candidate
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class FASResult(Answer):
+    """The verdict is "supported", "none_exists" or "undetermined". Only the first comes with a set."""
+
+    arms: tuple[Hashable, ...]  # in the data's labels and the trial's order
+    levels: tuple[Hashable, ...] | None  # of the outcome; None if it is continuous
+    candidates: tuple[Name, ...]  # the covariates from which sets were made
+    best_set: tuple[Name, ...]  # for inspection only: unless the verdict is "supported", do not adjust for it
+    no_set_probability: float
+    closeness: float  # the probability that the best set's own estimate is within `tolerance` of the truth
+    tolerance: float
+    selected: bool  # every trial's reported population differs from the data's
+    extrapolated_share: float  # of the population, in strata of the best set that lack an arm
+    draws: np.ndarray | None  # from the posterior of the estimate: (draw, arm, level)
+    _scored: Scored
+    _results: Results
+    _unadjusted: tuple[np.ndarray, np.ndarray]
+    _strata: list[EmptyStratum]
+    _personal: Personal | None
+
+    @property
+    def estimate(self) -> pd.DataFrame | None:
+        """P(outcome | do(arm)), or the outcome's mean, in the observational population, averaged over hypotheses."""
+        return None if self.draws is None else self._by_arm(self.draws.mean(0))
+
+    def interval(self, level: float = 0.95) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The lower and upper ends of the estimate's credible interval."""
+        lower, upper = bounds(self._require_draws(), level)
+        return self._by_arm(lower), self._by_arm(upper)
+
+    def contrast(self, measure: str = "difference", *, reference: Hashable = None, level: float = 0.95) -> pd.DataFrame:
+        """Each arm against the reference: "difference" (of risks or means), "ratio" or "odds_ratio"."""
+        draws = self._require_draws()
+        return pd.DataFrame(self._effects(draws.mean(0), draws, measure, reference, level), columns=EFFECT_COLUMNS)
+
+    def comparison(
+        self, measure: str = "difference", *, reference: Hashable = None, level: float = 0.95, sets: int = 5
+    ) -> pd.DataFrame:
+        """The contrast by the trial alone, unadjusted, by the most probable sets, and combined: a forest plot's rows."""
+        rng = np.random.default_rng(0)
+        means, errors = self._unadjusted
+        noisy = means + errors * rng.standard_normal((DRAWS, *means.shape))
+        sources = [
+            ("trial", "trial alone", *self._trial_alone(rng)),
+            ("unadjusted", "unadjusted", means, noisy if self.levels is None else noisy.clip(1e-9, 1 - 1e-9)),
+        ]
+        for members, draws in zip(self._sets()[:sets], self._scored.draws, strict=False):
+            sources.append(("set", braces(members), draws.mean(0), draws))
+        if self.draws is not None:
+            sources.append(("combined", "combined", self.draws.mean(0), self.draws))
+        rows = [
+            (*about, *row)
+            for *about, mean, draws in sources
+            for row in self._effects(mean, draws, measure, reference, level)
+        ]
+        return pd.DataFrame(rows, columns=["kind", "source", *EFFECT_COLUMNS])
+
+    @property
+    def ranking(self) -> pd.DataFrame:
+        """Every hypothesis: its probability, the paper's log score, and its own estimate for each arm and level."""
+        scored, sets = self._scored, self._sets()
+        alone = self._trial_alone(np.random.default_rng(0))[0] * (np.nan if self.selected else 1)
+        rows: list[tuple] = [
+            (braces(members), members, probability, score, *estimate.ravel())
+            for members, probability, score, estimate in zip(
+                sets, scored.probabilities, scored.log_scores, scored.estimates, strict=True
+            )
+        ]
+        rows.append((NO_SET, None, self.no_set_probability, self._results.scale.vague_log_score(), *alone.ravel()))
+        rows.sort(key=lambda row: -row[2])
+        if (rest := 1 - self.no_set_probability - scored.probabilities.sum()) > 1e-9:
+            rows.append((UNSCORED, None, rest, np.nan, *np.full(alone.size, np.nan)))
+        cells = [f"{level} | {arm}" for arm in self.arms for level in self._columns]
+        return pd.DataFrame(rows, columns=["hypothesis", "set", "probability", "log_score", *cells])
+
+    @property
+    def inclusion(self) -> pd.Series:
+        """For each candidate, the probability that the set needs it, given that some set is valid."""
+        index = pd.Index(self.candidates, dtype=object, name="covariate", tupleize_cols=False)
+        return pd.Series(self._scored.inclusion, index, name="inclusion").sort_values(ascending=False, kind="stable")
+
+    @property
+    def empty_strata(self) -> pd.DataFrame:
+        """The strata of the best set in which an arm has no rows, with their shares of the population."""
+        return pd.DataFrame(self._strata, columns=list(EmptyStratum._fields))
+
+    def predict(self, people: Any) -> pd.DataFrame:
+        """P(outcome | do(arm), set), or the mean: a row per person, a column per arm and level.
+
+        `people` is a table with the set's columns, or one person as a dict.
+        """
+        if self._personal is None:
+            raise NotIdentifiedError(f"Personal predictions need a supported set. {self.summary()}")
+        if isinstance(people, Mapping):
+            people = pd.DataFrame(people if any(map(np.ndim, people.values())) else [people])
+        frame = as_pandas(people)
+        found = self._personal(frame)
+        columns = pd.MultiIndex.from_product([self.arms, self._columns], names=[self.exposure, self.outcome])
+        return pd.DataFrame(found.reshape(len(frame), len(columns)), frame.index, columns)
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.ranking
+
+    def summary(self) -> str:
+        lines = [
+            f"FAS: the effect of {self.exposure} on {self.outcome}, from {self.rows_used:,} rows and {self._trials()}."
+        ]
+        lines += [*self._verdict_lines(), *self._estimate_lines()]
+        if self.verdict != "none_exists" and self.extrapolated_share >= 0.001:
+            lines.append(self.overlap_note())
+        if self.set_aside:
+            lines.append(f"Set aside: {listing(self.set_aside)} (see set_aside for the reasons).")
+        return "\n".join(lines)
+
+    def overlap_note(self) -> str:
+        return (
+            f"{self.extrapolated_share:.1%} of the population is in strata of {braces(self.best_set)} where an arm has "
+            "no rows, so the estimate there rests on the model (see empty_strata)."
+        )
+
+    def _trials(self) -> str:
+        count, size = self._results.trial.max() + 1, self._results.scale.sizes[:, 0].sum()
+        return f"{'a trial' if count == 1 else f'{count} trials'} of {size:,.0f}"
+
+    def _verdict_lines(self) -> list[str]:
+        close = f"is within {self.tolerance:.2g} of the truth with probability {percent(self.closeness)}"
+        no_set = f"The probability that no set exists is {percent(self.no_set_probability)}."
+        if self.verdict == "supported":
+            advice = f"adjust for {listing(self.best_set, 40)}" if self.best_set else "no adjustment is needed"
+            return [f"Supported: {advice}.", f"That set's own estimate {close}. {no_set}"]
+        if self.verdict == "none_exists":
+            return [
+                f"No adjustment set: none reproduces the trial. {no_set}",
+                "A confounder may be unmeasured, or the trial's population may differ in ways that it did not report. "
+                "Add covariates, or give the trial's baseline table as `marginals`.",
+            ]
+        return [
+            "Undetermined: the trial is too small to tell the sets apart, or the rows too few to trust any one of them.",
+            f"The best is {braces(self.best_set)}, whose own estimate {close}. {no_set}",
+            "More trials or rows, or knowledge given as `pretreatment`, `require` or `forbid`, could settle it.",
+        ]
+
+    def _estimate_lines(self) -> list[str]:
+        if self.draws is None:
+            return ["There is no estimate: the trial's population differs from the data's, and no set links the two."]
+        lines = []
+        for row in self.contrast().itertuples(index=False):
+            if self.levels is None or len(self.levels) > 2 or row.outcome != self.levels[baseline(self.levels)]:
+                what = f"the mean of {self.outcome}" if self.levels is None else f"P({self.outcome} = {row.outcome})"
+                interval = f"95% interval {row.lower:.3g} to {row.upper:.3g}"
+                lines.append(f"{row.arm} against {row.reference} changes {what} by {row.estimate:+.3g} ({interval}).")
+        more = ["See contrast() for the other arms and levels."] if len(lines) > 6 else []
+        return ["Trial and rows combined, over all hypotheses:", *lines[:6], *more] if lines else []
+
+    @property
+    def _columns(self) -> tuple[Hashable, ...]:
+        return self.levels or ("mean",)
+
+    def _by_arm(self, values: np.ndarray) -> pd.DataFrame:
+        return pd.DataFrame(values, pd.Index(self.arms, name=self.exposure), pd.Index(self._columns, name=self.outcome))
+
+    def _sets(self) -> list[tuple[Name, ...]]:
+        return [tuple(compress(self.candidates, members)) for members in self._scored.sets]
+
+    def _require_draws(self) -> np.ndarray:
+        if self.draws is None:
+            raise NotIdentifiedError(self.summary())
+        return self.draws
+
+    def _trial_alone(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        arms = [self._results.scale.alone(self._results.arm == arm, rng, DRAWS) for arm in range(len(self.arms))]
+        return np.stack([mean for mean, _ in arms]), np.stack([draws for _, draws in arms], axis=1)
+
+    def _effects(self, mean: np.ndarray, draws: np.ndarray, measure: str, reference: Hashable, level: float) -> list:
+        base = reference_arm(self.arms, reference)
+        point, spread = (effects(measure, outcomes, base, self.levels is None) for outcomes in (mean, draws))
+        lower, upper = bounds(spread, level)
+        return [
+            (arm, self.arms[base], outcome, point[i, j], lower[i, j], upper[i, j])
+            for i, arm in enumerate(self.arms)
+            for j, outcome in enumerate(self._columns)
+            if i != base
+        ]
+
+
+def braces(names: Iterable[Name]) -> str:
+    return "{" + listing(names, 1_000) + "}"
+
+
+def percent(probability: float) -> str:
+    return "over 99%" if probability > 0.99 else "under 1%" if probability < 0.01 else f"{probability:.0%}"

@@ -1,0 +1,106 @@
+"""The sets to score: all of them while that is cheap, otherwise a sample that homes in on the probable ones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from adjplug.errors import DataError
+from adjplug.methods.fas.network import Network
+from adjplug.methods.fas.priors import SetPrior, all_subsets, chances
+from adjplug.methods.fas.regression import Regression
+from adjplug.methods.fas.scoring import VERSIONS, Scorer
+from adjplug.methods.fas.ties import Ties
+from adjplug.progress import track
+
+MOST_EXHAUSTIVE = 8  # free candidates in a regression
+FIRST_ROUND = 192
+LATER_ROUNDS = (64, 64, 64)
+
+
+@dataclass(frozen=True, eq=False)
+class Hypotheses:
+    """Sets that give the same estimate are one hypothesis, named by the smallest of them."""
+
+    sets: np.ndarray  # booleans: (set, candidate)
+    priors: np.ndarray  # adding up to 1. In a sample, a set also stands for the unscored ones like it
+    own_share: np.ndarray  # the part of that prior which is the set's own
+    predictions: np.ndarray  # (set, draw, population, arm, level)
+
+
+def every_network_set(network: Network, prior: SetPrior, rng: np.random.Generator, progress: bool) -> Hypotheses:
+    """The network's last columns may be no candidates: those that a trial reports and the caller forbids."""
+    sets = all_subsets(len(prior.required))
+    masks = np.arange(len(sets)) << (len(network.names) - len(prior.required))
+    priors = prior.given_orders(sets, network.structure.order_scores[masks])
+    order = np.lexsort([-priors, sets.sum(1)])
+    order = order[sets[order][:, prior.required].all(1)]
+    _, smallest, member_of = np.unique(network.classes()[masks[order]], return_index=True, return_inverse=True)
+    chosen, priors = order[smallest], np.bincount(member_of, priors[order])
+    predictions = network.predict(all_subsets(len(network.names))[masks[chosen]], rng, progress)
+    return Hypotheses(sets[chosen], priors / priors.sum(), np.ones(len(chosen)), predictions)
+
+
+class RegressionSearch:
+    """Adaptive importance sampling. Weighting each set by one over its chance of being met keeps the sums fair."""
+
+    def __init__(self, model: Regression, ties: Ties, prior: SetPrior, rng: np.random.Generator, progress: bool):
+        self.model, self.ties, self.prior, self.rng, self.progress = model, ties, prior, rng, progress
+        self.noise = model.noise(rng)
+        self.hypothesis_of: dict[tuple[bool, ...], int] = {}  # -1 for a set that leaves nothing to compare
+        self.numbers: dict[tuple[bool, ...], int] = {}
+        self.predictions: list[np.ndarray] = []
+
+    def meet(self, sets: np.ndarray) -> None:
+        new = [key for key in dict.fromkeys(map(tuple, sets.tolist())) if key not in self.hypothesis_of]
+        for key in track(new, "Scoring sets", show=self.progress):
+            members = np.array(key, bool)
+            if self.ties.determines(members):
+                self.hypothesis_of[key] = -1
+                continue
+            members = self.ties.smallest(members, self.prior.required)
+            self.hypothesis_of[key] = self.numbers.setdefault(tuple(members.tolist()), len(self.numbers))
+            if len(self.numbers) > len(self.predictions):
+                self.predictions.append(self.model.predict(members, self.noise))
+
+    def met(self) -> tuple[np.ndarray, np.ndarray]:
+        """The usable sets met so far, and the hypothesis of each."""
+        numbers = np.array(list(self.hypothesis_of.values()))
+        if (numbers < 0).all():
+            raise DataError("The required columns determine the exposure or the outcome. Require fewer.")
+        return np.array(list(self.hypothesis_of), bool)[numbers >= 0], numbers[numbers >= 0]
+
+    def hypotheses(self, chance_of_meeting: np.ndarray | float) -> Hypotheses:
+        sets, numbers = self.met()
+        own = self.prior(sets) + 1e-300
+        priors = np.bincount(numbers, own / chance_of_meeting)
+        named = np.array(list(self.numbers), bool)
+        return Hypotheses(named, priors / priors.sum(), np.bincount(numbers, own) / priors, np.array(self.predictions))
+
+    def exhaustive(self) -> Hypotheses:
+        free = ~self.prior.required
+        sets = np.ones((1 << free.sum(), len(free)), bool)
+        sets[:, free] = all_subsets(free.sum())
+        self.meet(sets)
+        return self.hypotheses(1.0)
+
+    def sampled(self, scorer: Scorer) -> Hypotheses:
+        required, baseline = self.prior.required, self.prior.baseline
+        certain = [required, required | baseline, np.ones_like(required)]
+        self.meet(np.vstack([*certain, self.prior.draw(FIRST_ROUND, self.rng)]))
+        proposals: list[np.ndarray] = []
+
+        def chance_of_meeting(sets: np.ndarray) -> np.ndarray:
+            each = np.column_stack([self.prior(sets), *(chances(sets, rates[None]) for rates in proposals)])
+            missed = np.log1p(-np.minimum(each, 1 - 1e-12)) @ [FIRST_ROUND, *LATER_ROUNDS[: len(proposals)]]
+            return np.where((sets[:, None] == np.array(certain)).all(-1).any(1), 1, 1e-300 - np.expm1(missed))
+
+        for count in LATER_ROUNDS:
+            sets, numbers = self.met()
+            scores = scorer.log_scores(*scorer.moments(np.array(self.predictions)))
+            posterior = self.prior(sets) * (np.exp(scores - scores.max()) @ VERSIONS[:, 0])[numbers]
+            rates = np.average(sets, 0, posterior / chance_of_meeting(sets) + 1e-300)
+            proposals.append(np.where(required, 1, np.clip(rates, 0.03, 0.97)))
+            neighbours = (sets[posterior.argmax()] ^ np.eye(len(required), dtype=bool))[~required]
+            certain += list(neighbours)
+            self.meet(np.vstack([neighbours, self.rng.random((count, len(required))) < proposals[-1]]))
+        return self.hypotheses(chance_of_meeting(self.met()[0]))

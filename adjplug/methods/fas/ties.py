@@ -1,0 +1,68 @@
+"""Which members of a set change its estimate. For regressions, this plays the part of the network's separations."""
+
+import numpy as np
+from scipy.special import chdtrc
+
+from adjplug.methods.fas.design import RIDGE, Design, standardised
+from adjplug.methods.fas.rows import Rows
+
+TIE_ALPHA = 1e-3
+MOST_DRIFT = 0.75  # standard errors by which leaving members out may move an estimate, all of them together
+EXACT = 1e-5  # the share of variance left by an exact relation
+
+
+class Ties:
+    """Linear regressions of the exposure and the outcome on any set, all from one matrix of covariances."""
+
+    def __init__(self, rows: Rows, design: Design) -> None:
+        columns, self.needs = design(rows, len(rows.index))
+        arms, outcomes = standardised(rows.in_arm, rows.counts), standardised(rows.responses, rows.counts)
+        self.arms, self.pair = arms.shape[1], arms.shape[1] + outcomes.shape[1]
+        self.size = rows.counts.sum()
+        columns = np.hstack([arms, outcomes, columns])
+        columns -= rows.counts @ columns / self.size
+        columns *= np.sqrt(rows.counts / self.size)[:, None]
+        self.covariance = columns.T @ columns + RIDGE * np.eye(columns.shape[1])
+
+    def fit(self, members: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
+        """The exposure's effects, their standard errors, each member's p-value for its weaker tie, and
+        whether the set determines the exposure or the outcome."""
+        terms = np.flatnonzero(~self.needs[:, ~members].any(1))
+        x, y, z = slice(self.arms), slice(self.arms, self.pair), self.pair + terms
+        precision = np.linalg.inv(self.covariance[z[:, None], z])
+        slopes = precision @ self.covariance[z, : self.pair]
+        left = self.covariance[: self.pair, : self.pair] - self.covariance[: self.pair, z] @ slopes
+        arm_precision = np.linalg.inv(left[x, x])
+        effects = arm_precision @ left[x, y]
+        noise = np.maximum(np.diag(left[y, y] - left[y, x] @ effects), RIDGE)
+        rows = max(self.size - len(terms) - self.pair, 1)
+
+        to_exposure = ((slopes[:, x] @ arm_precision) * slopes[:, x]).sum(1)
+        to_outcome = ((slopes[:, y] - slopes[:, x] @ effects) ** 2 / noise).sum(1)
+        statistics = rows * np.array(
+            [to_exposure / np.diag(precision), to_outcome / (np.diag(precision) + to_exposure)]
+        )
+        freedom = np.outer([self.arms, self.pair - self.arms], np.maximum(self.needs[terms].sum(0), 1))
+        p_values = chdtrc(freedom, np.maximum(statistics @ self.needs[terms], 0)).max(0)
+        errors = np.sqrt(np.outer(np.diag(arm_precision), noise) / rows)
+        return effects, errors, p_values, bool(np.diag(left)[x].max() < EXACT or np.diag(left)[y].max() < EXACT)
+
+    def determines(self, members: np.ndarray) -> bool:
+        return self.fit(members)[3]
+
+    def smallest(self, members: np.ndarray, required: np.ndarray) -> np.ndarray:
+        """The set without the members that are not tied to both the exposure and the outcome, given the others.
+
+        Many weak confounders can add up, so a member stays if the estimate would drift without it.
+        """
+        whole, errors, p_values, _ = self.fit(members)
+        members, settled = members.copy(), required.copy()
+        while (loose := members & ~settled & (p_values > TIE_ALPHA)).any():
+            weakest = np.where(loose, p_values, 0).argmax()
+            members[weakest] = False
+            effects, _, without, _ = self.fit(members)
+            if (np.abs(effects - whole) <= MOST_DRIFT * errors).all():
+                p_values = without
+            else:
+                members[weakest] = settled[weakest] = True
+        return members

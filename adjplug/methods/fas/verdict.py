@@ -1,0 +1,40 @@
+"""Whether one set can be handed on as if it were certain."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from adjplug.methods.fas.outcomes import Counts, Means
+
+TOLERANCE = 0.1  # standard deviations of the outcome: 0.05 for a risk near one half
+CONFIDENCE = 0.8
+RIVAL_ODDS = 0.1  # a set less probable than this times the best is not considered
+
+
+class Verdict(NamedTuple):
+    name: str
+    chosen: int  # the supported set, or else the most probable one
+    closeness: float  # the probability that its own estimate is within the tolerance of the truth
+    tolerance: float  # in the outcome's units
+
+
+def decide(
+    probabilities: np.ndarray, no_set: float, estimates: np.ndarray, particles: np.ndarray, scale: Counts | Means
+) -> Verdict:
+    """Support the most probable set whose own estimate is probably close to the truth."""
+    if isinstance(scale, Counts):
+        shares = particles.mean(0).mean(0)
+        tolerance = TOLERANCE * np.sqrt(np.max(shares * (1 - shares)))
+    else:
+        tolerance = TOLERANCE * scale.sd
+    order = np.argsort(-probabilities, kind="stable")[:20]
+    truths = particles.reshape(len(particles), -1)
+
+    def verdict(name: str, chosen: int) -> Verdict:
+        errors = np.abs(truths - estimates[chosen].ravel()) @ np.full(truths.shape[1], 1 / truths.shape[1])
+        return Verdict(name, int(chosen), float(np.mean(errors < tolerance)), float(tolerance))
+
+    if no_set > 0.5:
+        return verdict("none_exists", order[0])
+    rivals = (verdict("supported", i) for i in order if probabilities[i] >= RIVAL_ODDS * probabilities.max())
+    return next((one for one in rivals if one.closeness >= CONFIDENCE), None) or verdict("undetermined", order[0])
