@@ -40,7 +40,7 @@ def expose() -> None:
 
     Neither the R package nor reticulate has to be installed.
     """
-    _r().evalr(_ATTACH)(_package(), _send())
+    rinterface().evalr(_ATTACH)(_package(), _send())
 
 
 def function(name: str) -> Callable[..., Any]:
@@ -49,35 +49,35 @@ def function(name: str) -> Callable[..., Any]:
 
 
 @cache
-def _r() -> Any:
+def rinterface() -> Any:
     try:
-        from rpy2 import rinterface
+        import rpy2.rinterface
 
-        rinterface.initr()
+        rpy2.rinterface.initr()
     except Exception as error:  # rpy2 fails in many ways when R is absent or too old
         raise ImportError(
             "adjplug.r needs R and rpy2. Install R 4.5 or later, run pip install '.[r]' in adjplug's folder, "
             "and in R run install.packages('dagitty'). If R is installed, set R_HOME to what `R RHOME` prints. "
             "adjplug.is_adjustment_set checks a set without R."
         ) from error
-    return rinterface
+    return rpy2.rinterface
 
 
 @cache
 def _package() -> Any:
     here = Path(__file__).parent
     folder = here / "r_bridge" if (here / "r_bridge").exists() else here.parents[1] / "r_bridge"  # wheel, or checkout
-    return _r().evalr(_LOAD)(str(folder))
+    return rinterface().evalr(_LOAD)(str(folder))
 
 
 @cache  # R holds no reference that would keep the function alive
 def _send() -> Any:
     atexit.register(_send.cache_clear)  # rpy2 prints an error if the function outlives its modules
-    return _r().rternalize(lambda request: _to_r(bridge.answer(_from_r(request))))
+    return rinterface().rternalize(lambda request: _to_r(bridge.answer(_from_r(request))))
 
 
 def _to_r(value: Any) -> Any:
-    r = _r()
+    r = rinterface()
     if value is None:
         return r.NULL
     if isinstance(value, dict):
@@ -92,7 +92,7 @@ def _to_r(value: Any) -> Any:
 
 
 def _from_r(value: Any) -> Any:
-    r = _r()
+    r = rinterface()
     if isinstance(value, r.NULLType):
         return None
     if isinstance(value, r.SexpClosure):

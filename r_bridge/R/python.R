@@ -20,9 +20,6 @@ send_to_python <- function(request) {
 }
 
 import_bridge <- function() {
-  if (!reticulate::py_available() && reticulate::virtualenv_exists(own_environment)) {
-    reticulate::use_virtualenv(own_environment, required = FALSE)
-  }
   tryCatch(reticulate::import("adjplug.r.bridge"), error = function(error) {
     abort(
       "The Python package adjplug could not be loaded. Run adjplug::install_adjplug(source) once and restart R, ",
@@ -44,6 +41,14 @@ in_r_terms <- function(text) {
 }
 
 own_environment <- "r-adjplug"
+
+.onLoad <- function(libname, pkgname) prefer_own_environment()
+
+prefer_own_environment <- function() {
+  if (!reticulate::py_available() && reticulate::virtualenv_exists(own_environment)) {
+    reticulate::use_virtualenv(own_environment, required = FALSE)
+  }
+}
 
 #' Set up Python for adjplug
 #'
@@ -70,6 +75,7 @@ install_adjplug <- function(source) {
     reticulate::virtualenv_create(own_environment, python = starter, packages = FALSE)
   }
   reticulate::virtualenv_install(own_environment, source)
+  prefer_own_environment()
   if (reticulate::py_available()) message("Restart R to use the new environment.")
   invisible(reticulate::virtualenv_python(own_environment))
 }

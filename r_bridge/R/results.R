@@ -79,7 +79,7 @@ summary.adjplug_result <- function(object, ...) {
 #' @export
 print.adjplug_summary <- function(x, ...) {
   writeLines(c(x$text, ""))
-  print(x$table, right = FALSE, row.names = FALSE, digits = 3)
+  print(x$table, right = FALSE, row.names = FALSE, digits = 3, width = 10000) # a row stays on one line
   invisible(x)
 }
 
