@@ -9,6 +9,7 @@ import numpy as np
 from adjplug.data import Name
 from adjplug.errors import AdjplugWarning, DataError
 from adjplug.methods.fas.candidates import Candidates, choose_candidates
+from adjplug.methods.fas.graphical import check_size, graphical_prior
 from adjplug.methods.fas.network import Network
 from adjplug.methods.fas.outcomes import Means
 from adjplug.methods.fas.overlap import empty_strata
@@ -71,6 +72,8 @@ def fas(
     knowledge = {"pretreatment": pretreatment, "require": require, "forbid": forbid}
     question = read_question(data, exposure, outcome, trial, **knowledge, weights=weights, progress=progress)
     table, results, generator = question.table, question.results, np.random.default_rng(rng)
+    if prior == "graphical":
+        check_size([name for name in table.covariates if name not in question.forbid])
     everyone = distinct_rows(table, progress)
     candidates = choose_candidates(question, everyone, progress)
     rows, names = candidates.rows, candidates.names
@@ -79,11 +82,13 @@ def fas(
     trials = list(zip(question.marginals, question.participants, strict=True))
     selections = [fit_selection(marginals, rows, size) for marginals, size in trials if marginals]
     reports = np.array([bool(marginals) for marginals in question.marginals])
-    scorer = Scorer(results, np.cumsum(reports) * reports, rows)
     set_prior = SetPrior(
         required=np.array([name in question.require for name in names], bool),
         baseline=np.array([name in question.pretreatment or name in question.reported for name in names], bool),
     )
+    if prior == "graphical":
+        set_prior = graphical_prior(table, names, set_prior, generator, progress)
+    scorer = Scorer(results, np.cumsum(reports) * reports, rows, set_prior.no_set)
     model, hypotheses = predict(question, candidates, selections, set_prior, scorer, generator, progress)
     posterior = scorer.posterior(hypotheses.predictions, hypotheses.priors, generator)
 

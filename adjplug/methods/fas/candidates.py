@@ -7,7 +7,7 @@ import numpy as np
 
 from adjplug.data import Name, in_order
 from adjplug.data.table import check_rows
-from adjplug.errors import AdjplugWarning, DataError
+from adjplug.errors import AdjplugWarning
 from adjplug.methods.fas.design import Basis, Design, association, fit_basis, fit_design, residuals, standardised
 from adjplug.methods.fas.labels import show
 from adjplug.methods.fas.network import table_cells
@@ -34,12 +34,9 @@ class Candidates:
 
 def choose_candidates(question: Question, rows: Rows, progress: bool) -> Candidates:
     table, sample = question.table, rows.thinned()
-    allowed = [name for name in table.covariates if name not in question.forbid]
     fixed = [*question.require, *question.reported]
-    set_aside = {name: why for name in allowed if name not in question.reported and (why := copies_pair(sample, name))}
-    for name in set_aside.keys() & {*question.require, *question.pretreatment}:
-        raise DataError(f"The declared column {name!r} cannot be adjusted for. {set_aside[name]} Do not declare it.")
-    names = [name for name in allowed if name not in set_aside]
+    names = [name for name in table.covariates if name not in question.forbid]
+    set_aside: dict[Name, str] = {}
 
     def cells(some: list[Name]) -> float:
         return table_cells(rows, list({*some, *fixed}))
@@ -47,8 +44,7 @@ def choose_candidates(question: Question, rows: Rows, progress: bool) -> Candida
     bases: dict[Name, Basis] | None = None
     if cells(names) > SMALL_TABLE or table.complete(names) is not None:
         bases, needed, related = screen(sample, names, question, progress)
-        names, gaps = affordable(rows, fixed, needed, [*related, *bases])
-        set_aside |= gaps
+        names, set_aside = affordable(rows, fixed, needed, [*related, *bases])
         if cells([name for name in names if name in needed]) > LARGEST_TABLE:
             names = [name for name in names if name in needed or name in related]
         else:
@@ -65,33 +61,6 @@ def choose_candidates(question: Question, rows: Rows, progress: bool) -> Candida
     sample = rows.thinned()
     design = fit_design(sample, {name: fit_basis(sample, name) for name in chosen})
     return Candidates(chosen, sample, rows_used, design, set_aside)
-
-
-def copies_pair(rows: Rows, name: Name) -> str | None:
-    """Why adjusting for this column would leave nothing to compare, if it would."""
-    known = slice(None) if rows.table.columns[name].missing is None else rows.known(name)
-    values = rows[name][known]
-    if rows.counts[known].sum() < 10 * max(rows.levels(name), 2):
-        return None
-    for what, other in [("exposure", rows.table.exposure), ("outcome", rows.table.outcome)]:
-        if determines(values, rows.levels(name), rows[other][known], rows.levels(other)):
-            return f"It determines the {what}."
-    return None
-
-
-def determines(values: np.ndarray, levels: int, target: np.ndarray, target_levels: int) -> bool:
-    if levels:
-        example = np.empty(levels, target.dtype)
-        example[values] = target
-        return bool((example[values] == target).all() and (target != target[0]).any())
-    ordered = target[:2000][np.argsort(values[:2000])]
-    steps = np.sign(np.diff(ordered))
-    if not target_levels:
-        return bool(abs(steps.sum()) == np.count_nonzero(steps) > 0)
-    if np.count_nonzero(steps) >= target_levels:
-        return False
-    spans = np.array(sorted((part.min(), part.max()) for k in np.unique(target) for part in [values[target == k]]))
-    return len(spans) > 1 and bool((spans[1:, 0] > spans[:-1, 1]).all())
 
 
 def screen(

@@ -1,9 +1,10 @@
 """How probable each set is before the trial is seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+NO_SET = 0.3  # however many candidates there are
 # Tables differ: in one nearly every covariate predates the exposure, in another many follow it. So the rate at which
 # covariates belong in the set is itself uncertain, and "all of them" keeps its share however many there are.
 RATES = np.array([0.2, 0.5, 0.85, 0.995])
@@ -19,6 +20,7 @@ class SetPrior:
 
     required: np.ndarray
     baseline: np.ndarray
+    no_set: float = field(default=NO_SET, kw_only=True)
 
     @property
     def rates(self) -> np.ndarray:

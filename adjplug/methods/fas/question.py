@@ -9,6 +9,7 @@ import pandas as pd
 
 from adjplug.data import Column, Name, Table, as_names, read_table
 from adjplug.data.names import check_names
+from adjplug.data.relations import without_relations
 from adjplug.data.table import as_pandas
 from adjplug.errors import DataError
 from adjplug.methods.fas.labels import categories, match_all, show
@@ -56,6 +57,7 @@ def read_question(
     declared = as_names([*pretreatment, *require, *reported])
     table = read_table(frame, exposure, outcome, declared=declared, weights=weights, progress=progress)
     check_names(frame.columns.tolist(), exposure, outcome, forbid)
+    table = usable_part(table, declared, [*require, *reported], forbid)
 
     remedy = "FAS needs an exposure whose values are the trial's arms: cut it into those groups."
     arms = categories(table.columns[exposure], exposure, remedy, MOST_EXPOSURE_LEVELS)
@@ -77,6 +79,14 @@ def read_question(
     table = replace(table, columns={**table.columns, exposure: arms, outcome: response})
     pretreatment, require = (tuple(n for n in names if n in table.columns) for names in (pretreatment, require))
     return Question(table, results, marginals, participants, pretreatment, require, forbid)
+
+
+def usable_part(table: Table, declared: Sequence[Name], needed: Sequence[Name], forbid: Sequence[Name]) -> Table:
+    """The table without the forbidden columns and those that others determine, unless they are needed."""
+    allowed = {name: column for name, column in table.columns.items() if name not in forbid}
+    free = without_relations(replace(table, columns=allowed), declared)
+    columns = {name: column for name, column in table.columns.items() if name in free.columns or name in needed}
+    return replace(table, columns=columns, set_aside={n: why for n, why in free.set_aside.items() if n not in columns})
 
 
 def as_trials(trial: Any) -> Sequence[Trial]:

@@ -15,18 +15,19 @@ import numpy as np
 from adjplug.methods.fas.outcomes import Counts, Results, log_normal
 from adjplug.methods.fas.rows import Rows
 
-# (prior, bias in standard deviations of the outcome among those outside an arm, size of an unreported selection)
+# Per version: its share of "no set exists"; its bias, in standard deviations of the outcome among those outside an arm;
+# and the size of an unreported selection.
 VERSIONS = np.array(
     [
-        (0.70, 0.0, 0.0),
-        (0.07, 0.15, 0.0),
-        (0.09, 0.4, 0.0),
-        (0.06, 1.0, 0.0),
-        (0.05, 0.0, 1.0),
-        (0.02, 0.4, 1.0),
+        (0.00, 0.0, 0.0),
+        (0.23, 0.15, 0.0),
+        (0.30, 0.4, 0.0),
+        (0.20, 1.0, 0.0),
+        (0.17, 0.0, 1.0),
+        (0.07, 0.4, 1.0),
     ]
 )
-VAGUE_PRIOR = 1 - VERSIONS[:, 0].sum()  # the paper's form of "no set exists": the rows say nothing
+VAGUE_SHARE = 0.03  # for the paper's form of "no set exists", in which the rows say nothing
 MISFIT_ROWS = 1.0  # the variance that a fitted model's own error adds, times the number of rows
 SHARED_BIAS = 0.95  # the correlation of a set's bias between two populations
 SHIFT = 0.1
@@ -47,9 +48,11 @@ class Posterior:
 class Scorer:
     """The state is a vector: the observational population's arms, then every trial arm, split by split."""
 
-    def __init__(self, results: Results, populations: np.ndarray, rows: Rows) -> None:
+    def __init__(self, results: Results, populations: np.ndarray, rows: Rows, no_set: float) -> None:
         """`populations` gives each trial's: 0 is the observational one."""
         self.results, self.scale = results, results.scale
+        self.version_priors = np.append(1 - no_set, no_set * VERSIONS[1:, 0])
+        self.vague_prior = no_set * VAGUE_SHARE
         splits = self.scale.observed.shape[1]
         self.known = len(results.arms) * splits  # the state's observed part starts here
         trial = np.append(np.full(len(results.arms), -1), results.trial).repeat(splits)
@@ -111,7 +114,7 @@ class Scorer:
         scores = self.log_scores(means, covariances)
         vague_mean = self.scale.vague_mean[self.split]
         logs = np.append(scores, self.log_evidence(vague_mean[None], self.vague_spread[None]))
-        logs += np.log(np.append(np.outer(priors, VERSIONS[:, 0]), VAGUE_PRIOR) + 1e-300)
+        logs += np.log(np.append(np.outer(priors, self.version_priors), self.vague_prior) + 1e-300)
         weights = np.exp(logs - logs.max())
         weights /= weights.sum()
 

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from adjplug.errors import DataError
 from adjplug.methods.fas.network import Network
 from adjplug.methods.fas.priors import SetPrior, all_subsets, chances
 from adjplug.methods.fas.regression import Regression
-from adjplug.methods.fas.scoring import VERSIONS, Scorer
+from adjplug.methods.fas.scoring import Scorer
 from adjplug.methods.fas.ties import Ties
 from adjplug.progress import track
 
@@ -46,28 +45,21 @@ class RegressionSearch:
     def __init__(self, model: Regression, ties: Ties, prior: SetPrior, rng: np.random.Generator, progress: bool):
         self.model, self.ties, self.prior, self.rng, self.progress = model, ties, prior, rng, progress
         self.noise = model.noise(rng)
-        self.hypothesis_of: dict[tuple[bool, ...], int] = {}  # -1 for a set that leaves nothing to compare
+        self.hypothesis_of: dict[tuple[bool, ...], int] = {}
         self.numbers: dict[tuple[bool, ...], int] = {}
         self.predictions: list[np.ndarray] = []
 
     def meet(self, sets: np.ndarray) -> None:
         new = [key for key in dict.fromkeys(map(tuple, sets.tolist())) if key not in self.hypothesis_of]
         for key in track(new, "Scoring sets", show=self.progress):
-            members = np.array(key, bool)
-            if self.ties.determines(members):
-                self.hypothesis_of[key] = -1
-                continue
-            members = self.ties.smallest(members, self.prior.required)
+            members = self.ties.smallest(np.array(key, bool), self.prior.required)
             self.hypothesis_of[key] = self.numbers.setdefault(tuple(members.tolist()), len(self.numbers))
             if len(self.numbers) > len(self.predictions):
                 self.predictions.append(self.model.predict(members, self.noise))
 
     def met(self) -> tuple[np.ndarray, np.ndarray]:
-        """The usable sets met so far, and the hypothesis of each."""
-        numbers = np.array(list(self.hypothesis_of.values()))
-        if (numbers < 0).all():
-            raise DataError("The required columns determine the exposure or the outcome. Require fewer.")
-        return np.array(list(self.hypothesis_of), bool)[numbers >= 0], numbers[numbers >= 0]
+        """The sets met so far, and the hypothesis of each."""
+        return np.array(list(self.hypothesis_of), bool), np.array(list(self.hypothesis_of.values()))
 
     def hypotheses(self, chance_of_meeting: np.ndarray | float) -> Hypotheses:
         sets, numbers = self.met()
@@ -97,7 +89,7 @@ class RegressionSearch:
         for count in LATER_ROUNDS:
             sets, numbers = self.met()
             scores = scorer.log_scores(*scorer.moments(np.array(self.predictions)))
-            posterior = self.prior(sets) * (np.exp(scores - scores.max()) @ VERSIONS[:, 0])[numbers]
+            posterior = self.prior(sets) * (np.exp(scores - scores.max()) @ scorer.version_priors)[numbers]
             rates = np.average(sets, 0, posterior / chance_of_meeting(sets) + 1e-300)
             proposals.append(np.where(required, 1, np.clip(rates, 0.03, 0.97)))
             neighbours = (sets[posterior.argmax()] ^ np.eye(len(required), dtype=bool))[~required]

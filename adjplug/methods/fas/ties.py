@@ -8,7 +8,6 @@ from adjplug.methods.fas.rows import Rows
 
 TIE_ALPHA = 1e-3
 MOST_DRIFT = 0.75  # standard errors by which leaving members out may move an estimate, all of them together
-EXACT = 1e-5  # the share of variance left by an exact relation
 
 
 class Ties:
@@ -24,9 +23,8 @@ class Ties:
         columns *= np.sqrt(rows.counts / self.size)[:, None]
         self.covariance = columns.T @ columns + RIDGE * np.eye(columns.shape[1])
 
-    def fit(self, members: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, bool]:
-        """The exposure's effects, their standard errors, each member's p-value for its weaker tie, and
-        whether the set determines the exposure or the outcome."""
+    def fit(self, members: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The exposure's effects, their standard errors, and each member's p-value for the weaker of its two ties."""
         terms = np.flatnonzero(~self.needs[:, ~members].any(1))
         x, y, z = slice(self.arms), slice(self.arms, self.pair), self.pair + terms
         precision = np.linalg.inv(self.covariance[z[:, None], z])
@@ -45,22 +43,19 @@ class Ties:
         freedom = np.outer([self.arms, self.pair - self.arms], np.maximum(self.needs[terms].sum(0), 1))
         p_values = chdtrc(freedom, np.maximum(statistics @ self.needs[terms], 0)).max(0)
         errors = np.sqrt(np.outer(np.diag(arm_precision), noise) / rows)
-        return effects, errors, p_values, bool(np.diag(left)[x].max() < EXACT or np.diag(left)[y].max() < EXACT)
-
-    def determines(self, members: np.ndarray) -> bool:
-        return self.fit(members)[3]
+        return effects, errors, p_values
 
     def smallest(self, members: np.ndarray, required: np.ndarray) -> np.ndarray:
         """The set without the members that are not tied to both the exposure and the outcome, given the others.
 
         Many weak confounders can add up, so a member stays if the estimate would drift without it.
         """
-        whole, errors, p_values, _ = self.fit(members)
+        whole, errors, p_values = self.fit(members)
         members, settled = members.copy(), required.copy()
         while (loose := members & ~settled & (p_values > TIE_ALPHA)).any():
             weakest = np.where(loose, p_values, 0).argmax()
             members[weakest] = False
-            effects, _, without, _ = self.fit(members)
+            effects, _, without = self.fit(members)
             if (np.abs(effects - whole) <= MOST_DRIFT * errors).all():
                 p_values = without
             else:
