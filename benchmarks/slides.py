@@ -10,6 +10,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import product
 
 import networkx as nx
 import numpy as np
@@ -35,7 +36,6 @@ DATA = [  # the coefficients are those of the authors' data generator
     ),
     ("quadratic hypergeometric", "ten nodes", simulate.quadratic_hypergeometric),
 ]
-TRUE_EFFECT = 2  # of X on Y in the ten-node graph with unit coefficients: 1 directly and 1 through Z3
 
 
 def share_right(dag: nx.DiGraph, x: str, y: str, results: list[adjplug.LDPResult]) -> str:
@@ -134,20 +134,28 @@ def effect(data: pd.DataFrame, z: tuple) -> float:
 
 
 def baselines(rng: Rng, runs: int) -> Iterator[Row]:
-    """Tests, bias and variance on the linear-Gaussian ten-node graph. Runs without a set give no estimate."""
+    """Tests, bias and variance on the linear-Gaussian ten-node graph. Runs without a set give no estimate.
+
+    The authors' unit coefficients cancel on some paths, which misleads PC and FCI, so random ones are tried too.
+    """
     dag = GRAPHS["ten nodes"]
-    for rows in (500, 5_000):
-        tables = [simulate.linear_gaussian(dag, rows, rng=rng) for _ in range(runs)]
+    for coefficients, rows in product(["unit", "random"], [500, 5_000]):
+        tables, truths = [], []
+        for _ in range(runs):
+            population = simulate.linear_gaussian(dag, 200_000, unit_coefficients=coefficients == "unit", rng=rng)
+            tables.append(population.head(rows).copy())
+            truths.append(effect(population, ("Z1", "Z4")))
         for method in ("ldp", "partition's Z1", "PC", "FCI", "true Z1", "every column"):
             sets, tests = zip(*(choose(method, data) for data in tables), strict=True)
-            errors = [effect(data, z) - TRUE_EFFECT for data, z in zip(tables, sets, strict=True) if z is not None]
+            errors = [effect(d, z) - truth for d, z, truth in zip(tables, sets, truths, strict=True) if z is not None]
             yield {
+                "coefficients": coefficients,
                 "rows": f"{rows:,}",
                 "set from": method,
                 "tests": f"{np.mean(tests):,.0f}",
                 "sets": tally(dag, "X", "Y", sets),
                 "bias": f"{np.mean(errors):+.3f}" if errors else "",
-                "variance": f"{np.var(errors):.5f}" if errors else "",
+                "variance": f"{np.var(errors):.5f}" if len(errors) > 1 else "",
             }
 
 

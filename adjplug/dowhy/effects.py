@@ -1,18 +1,23 @@
 """Estimating and refuting with one of our estimands. DoWhy does the work, on a frame that it can read."""
 
+import warnings
 from typing import Any
 
 import dowhy
 import numpy as np
+import pandas as pd
 from dowhy.causal_estimator import CausalEstimate
+from dowhy.causal_estimators.propensity_score_estimator import PropensityScoreEstimator
 from dowhy.causal_identifier import IdentifiedEstimand
 from dowhy.causal_refuters import get_class_object as refuter_class
 
 from adjplug.data import as_names, listing
 from adjplug.dowhy.estimand import PREFIXES, Estimand, adjustment_fields
-from adjplug.dowhy.estimators import ESTIMATORS, Regression
+from adjplug.dowhy.estimators import ESTIMATORS, DoublyRobust, Regression
 from adjplug.dowhy.frame import prepare
-from adjplug.errors import NotIdentifiedError
+from adjplug.errors import AdjplugWarning, NotIdentifiedError
+
+MOST_WITHOUT_OVERLAP = 0.15
 
 
 def estimate_effect(
@@ -63,7 +68,24 @@ def estimate_effect(
         **options,
     )
     estimate.prepared_data = prepared.frame
+    check_overlap(estimate.estimator, prepared.frame, str(options.get("target_units", "ate")))
     return estimate
+
+
+def check_overlap(estimator: Any, frame: pd.DataFrame, units: str) -> None:
+    """Warn when many of the target's rows have a propensity score beyond all those of the other arm."""
+    scorer = estimator.propensity_score_model if isinstance(estimator, DoublyRobust) else estimator
+    if not isinstance(scorer, PropensityScoreEstimator):
+        return
+    scores, treated = scorer.predict_proba(frame)[:, 1], frame[estimator.treatment].to_numpy(bool)
+    alone = np.where(treated, scores > scores[~treated].max(), scores < scores[treated].min())
+    if (share := alone[{"att": treated, "atc": ~treated}.get(units, slice(None))].mean()) > MOST_WITHOUT_OVERLAP:
+        warnings.warn(
+            f"{share:.0%} of the target's rows resemble no row of the other arm, so this estimate is unreliable. "
+            "Restrict the data to comparable rows, or estimate for the smaller arm with target_units='att' or 'atc'.",
+            AdjplugWarning,
+            stacklevel=4,
+        )
 
 
 def with_modifiers(estimand: Estimand, modifiers: tuple) -> tuple:

@@ -22,6 +22,7 @@ from dowhy.utils.encoding import Encoders
 from adjplug.dowhy.frame import SCRATCH_COLUMNS
 
 MOST_EXACT_STRATA = 20
+TINY = 1e-12
 
 
 class StandardisingEncoders(Encoders):
@@ -112,12 +113,13 @@ class RelativeClipping(Guarded):
         chosen = "min_ps_score" in options or "max_ps_score" in options
         self.margin = None if chosen else self.min_ps_score
 
-    def fit(self, data: pd.DataFrame, *args: Any, **kwargs: Any) -> Self:
+    def estimate_effect(self, data: pd.DataFrame, *args: Any, **kwargs: Any) -> CausalEstimate:
         if self.margin is not None:
-            share = data[self.treatment].mean()
-            self.min_ps_score: float = self.margin * min(1, 2 * share)
-            self.max_ps_score = 1 - self.margin * min(1, 2 * (1 - share))
-        return super().fit(data, *args, **kwargs)
+            # An effect on the treated never divides by a low score, nor one on the controls by a high one.
+            share, units = data[self.treatment].mean(), str(kwargs.get("target_units"))
+            self.min_ps_score: float = TINY if units == "att" else self.margin * min(1, 2 * share)
+            self.max_ps_score = 1 - (TINY if units == "atc" else self.margin * min(1, 2 * (1 - share)))
+        return super().estimate_effect(data, *args, **kwargs)
 
 
 class LinearRegression(Regression, LinearRegressionEstimator):

@@ -12,6 +12,8 @@ import pandas as pd
 from adjplug.data import Column, Name, Table, listing, read_table
 from adjplug.data.table import as_pandas
 from adjplug.errors import AdjplugWarning, DataError
+from adjplug.methods.fas.contrasts import BASELINE_WORDS, baseline
+from adjplug.methods.fas.labels import loosely
 
 SCRATCH_COLUMNS = frozenset(  # what DoWhy's estimators write into the frame they are given
     ["propensity_score", "strata", "dbar", "d_y", "dbar_y"]
@@ -19,7 +21,6 @@ SCRATCH_COLUMNS = frozenset(  # what DoWhy's estimators write into the frame the
 )
 RESERVED_NAMES = SCRATCH_COLUMNS | {"placebo", "w_random", "dummy_outcome", "simulated", "bins"}  # and its refuters
 MOST_EXPANDED_ROWS = 20_000_000
-BASELINE_WORDS = {"0", "false", "f", "no", "n", "none", "control", "placebo", "untreated", "unexposed"}
 
 
 @dataclass(frozen=True)
@@ -131,10 +132,10 @@ def baseline_first(levels: tuple) -> tuple | None:
     """Two levels as (untreated, treated) or (no event, event); None unless their labels say which is which."""
     if len(levels) != 2:
         return None
-    if are_numbers(levels):
-        return tuple(sorted(levels))
-    first, second = (str(level).strip().casefold() in BASELINE_WORDS for level in levels)
-    return None if first == second else levels if first else levels[::-1]
+    loose = tuple(map(loosely, levels))
+    if are_numbers(loose) or sum(label in BASELINE_WORDS for label in loose) == 1:
+        return levels[::-1] if baseline(levels) else levels
+    return None
 
 
 def are_numbers(levels: tuple) -> bool:

@@ -1,6 +1,7 @@
 """Each way in which DoWhy can turn a right set into a wrong number. The set is fixed by a graph."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -124,6 +125,17 @@ def test_a_rare_treatment_is_still_adjusted(method):
     x = rng.random(len(c)) < expit(0.7 * c - 4)
     data = pd.DataFrame({"x": x, "y": 2 * x + c + 0.5 * rng.standard_normal(len(c)), "c": c})
     assert estimate(adjusting(data, ["c"]), method).value == pytest.approx(2, abs=0.12)
+
+
+def test_without_overlap_the_average_effect_has_a_warning_and_the_effect_on_the_treated_is_right():
+    rng = np.random.default_rng(0)
+    c = rng.uniform(-10, 1, 20_000)
+    x = rng.random(len(c)) < expit(2 * c - 2)
+    model = adjusting(pd.DataFrame({"x": x, "y": 2 * x + c + rng.normal(0, 0.3, len(c)), "c": c}), ["c"])
+    with pytest.warns(AdjplugWarning, match="resemble no row"):
+        estimate(model, WEIGHTING)
+    with warnings.catch_warnings(action="error", category=AdjplugWarning):
+        assert estimate(model, WEIGHTING, target_units="att").value == pytest.approx(2, abs=0.1)
 
 
 @every_estimator

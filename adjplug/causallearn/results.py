@@ -1,0 +1,78 @@
+"""Results in column numbers, with causal-learn's graph."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, Self
+
+from adjplug.data import Name
+from adjplug.methods.answer import Answer
+from adjplug.methods.fas import FASResult
+from adjplug.methods.ldp import LDPResult, Role
+
+Tie = tuple[Name, str, Name]
+ENDPOINTS = {"o": "CIRCLE", "-": "TAIL", ">": "ARROW"}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Numbered(Answer):
+    node_names: dict[Any, str]  # column number -> name
+
+    @classmethod
+    def of(cls, answer: Answer, node_names: Sequence[str]) -> Self:
+        values = {field.name: getattr(answer, field.name) for field in fields(answer)}
+        return cls(**values, node_names=dict(enumerate(node_names)))
+
+    @abstractmethod
+    def ties(self) -> Iterator[Tie]: ...
+
+    @cached_property
+    def G(self) -> Any:
+        """A GeneralGraph of what was learned around the pair, with the marks of a PAG.
+
+        An edge stands for a tie, direct or not. An arrowhead says that its node is no cause of the other, a tail that
+        it is one, and a circle nothing. Nor does a missing edge claim anything.
+        """
+        from causallearn.graph.Edge import Edge
+        from causallearn.graph.Endpoint import Endpoint
+        from causallearn.graph.GeneralGraph import GeneralGraph
+        from causallearn.graph.GraphNode import GraphNode
+
+        nodes = {number: GraphNode(name) for number, name in self.node_names.items()}
+        graph = GeneralGraph(list(nodes.values()))
+        for a, marks, b in self.ties():
+            graph.add_edge(Edge(nodes[a], nodes[b], Endpoint[ENDPOINTS[marks[0]]], Endpoint[ENDPOINTS[marks[-1]]]))
+        return graph
+
+    def summary(self) -> str:
+        numbers = (self.exposure, self.outcome, *(self.adjustment_set or ()))
+        key = ", ".join(f"{number} is {self.node_names[number]}" for number in numbers)
+        return f"{super().summary()}\nColumn {key}."  # type: ignore[safe-super]
+
+    def plot(self, **options: Any) -> Any:
+        return super().plot(**{"labels": self.node_names} | options)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class NumberedLDPResult(Numbered, LDPResult):
+    def ties(self) -> Iterator[Tie]:
+        x, y = self.exposure, self.outcome
+        has_effect = bool(self.evidence and self.evidence.witnesses)
+        if has_effect or not self.evidence:
+            yield x, "-->" if has_effect else "o-o", y
+        for column in self.non_descendants:
+            if self.partition[column] in (Role.CONFOUNDER, Role.INSTRUMENT):
+                yield column, "o->", x
+            if self.partition[column] in (Role.CONFOUNDER, Role.CAUSE_OF_OUTCOME):
+                yield column, "o->" if has_effect else "o-o", y
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class NumberedFASResult(Numbered, FASResult):
+    def ties(self) -> Iterator[Tie]:
+        """FAS learns which set to adjust for, and nothing about directions."""
+        yield self.exposure, "o-o", self.outcome
+        for column in self.adjustment_set or ():
+            yield column, "o-o", self.exposure
+            yield column, "o-o", self.outcome

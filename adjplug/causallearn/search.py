@@ -1,0 +1,116 @@
+"""`ldp` and `fas` on an array, with columns known by their numbers."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import adjplug
+from adjplug.causallearn.knowledge import before_and_after
+from adjplug.causallearn.registry import PREFIX
+from adjplug.causallearn.results import NumberedFASResult, NumberedLDPResult
+from adjplug.data import as_names
+from adjplug.data.names import suggestion
+from adjplug.data.table import as_pandas
+from adjplug.errors import DataError
+from adjplug.seeding import global_seed
+
+LDP_OPTIONS = {"assume_no_hidden_confounders", "weights", "resamples"}
+TESTS_WITHOUT_OPTIONS = {"auto", "linear", "g", "fisherz", "mv_fisherz", "chisq", "gsq"}
+
+
+def ldp(
+    data: Any,
+    exposure: int,
+    outcome: int,
+    alpha: float = 0.005,
+    indep_test: Any = "auto",
+    *,
+    background_knowledge: Any = None,
+    node_names: Sequence[str] | None = None,
+    show_progress: bool = True,
+    pretreatment: Any = (),
+    **options: Any,
+) -> NumberedLDPResult:
+    """`adjplug.ldp` on an array. Keywords that `adjplug.ldp` does not take go to the test, as in causal-learn.
+
+    `indep_test` is a test's name, a CIT object, or a function of column numbers `(i, j, given) -> p-value`.
+    """
+    frame, names = numbered(data, node_names)
+    x, y = number_of(exposure, names), number_of(outcome, names)
+    test = indep_test.removeprefix(PREFIX) if isinstance(indep_test, str) else indep_test
+    if test_options := {key: options.pop(key) for key in list(options) if key not in LDP_OPTIONS}:
+        if not isinstance(test, str) or test in TESTS_WITHOUT_OPTIONS:
+            raise TypeError(f"Neither ldp nor the test {indep_test!r} takes {', '.join(test_options)}.")
+        from causallearn.utils.cit import CIT
+
+        test = CIT(frame.to_numpy(float), test, **test_options)
+    frame, declared = apply_knowledge(frame, names, x, y, pretreatment, background_knowledge)
+    with global_seed(0):  # some of causal-learn's tests draw random features
+        found = adjplug.ldp(
+            frame, x, y, pretreatment=declared, ci_test=test, alpha=alpha, progress=show_progress, **options
+        )
+    return NumberedLDPResult.of(found, names)
+
+
+def fas(
+    data: Any,
+    exposure: int,
+    outcome: int,
+    trial: Any,
+    *,
+    background_knowledge: Any = None,
+    node_names: Sequence[str] | None = None,
+    show_progress: bool = True,
+    pretreatment: Any = (),
+    **options: Any,
+) -> NumberedFASResult:
+    """`adjplug.fas` on an array. The trial's `marginals` and the other options name columns by their numbers."""
+    frame, names = numbered(data, node_names)
+    x, y = number_of(exposure, names), number_of(outcome, names)
+    frame, declared = apply_knowledge(frame, names, x, y, pretreatment, background_knowledge)
+    found = adjplug.fas(frame, x, y, trial, pretreatment=declared, progress=show_progress, **options)
+    return NumberedFASResult.of(found, names)
+
+
+def numbered(data: Any, node_names: Sequence[str] | None) -> tuple[pd.DataFrame, list[str]]:
+    """The data with numbers as column names, and the nodes' names: those given, a table's own, or X1, X2, ..."""
+    if isinstance(data, np.ndarray | list):
+        if np.ndim(data) != 2:
+            raise DataError(
+                f"The data has the shape {np.shape(data)}. Pass a row per sample and a column per variable."
+            )
+        frame = pd.DataFrame(data, copy=False)
+        own_names = [f"X{number + 1}" for number in range(frame.shape[1])]
+    else:
+        frame = as_pandas(data).copy(deep=False)
+        own_names, frame.columns = list(frame.columns), pd.RangeIndex(frame.shape[1])
+    names = [str(name) for name in (own_names if node_names is None else node_names)]
+    if not len(names) == len(set(names)) == frame.shape[1]:
+        raise DataError(
+            f"The {frame.shape[1]} columns have {len(set(names))} distinct names. Give each its own in node_names."
+        )
+    return frame, names
+
+
+def number_of(column: Any, names: list[str]) -> int:
+    if isinstance(column, str):
+        if column not in names:
+            raise DataError(f"No node is called {column!r}. {suggestion(column, names)}")
+        return names.index(column)
+    if not isinstance(column, Integral) or not 0 <= int(column) < len(names):
+        raise DataError(f"{column!r} is not a column. Use a number from 0 to {len(names) - 1}, or a node's name.")
+    return int(column)
+
+
+def apply_knowledge(
+    frame: pd.DataFrame, names: list[str], x: int, y: int, pretreatment: Any, knowledge: Any
+) -> tuple[pd.DataFrame, list[int]]:
+    """The frame without the exposure's required effects, which no set may hold, and the columns that precede it."""
+    declared = {number_of(column, names) for column in as_names(pretreatment)}
+    if knowledge is None:
+        return frame, sorted(declared)
+    before, after = before_and_after(knowledge, names, x, y, declared)
+    return frame.drop(columns=list(after)) if after else frame, sorted(before)
