@@ -57,7 +57,7 @@ def read_question(
     declared = as_names([*pretreatment, *require, *reported])
     table = read_table(frame, exposure, outcome, declared=declared, weights=weights, progress=progress)
     check_names(frame.columns.tolist(), exposure, outcome, forbid)
-    table = usable_part(table, declared, [*require, *reported], forbid)
+    table = usable_part(table, [*pretreatment, *require], [*require, *reported], forbid)
 
     remedy = "FAS needs an exposure whose values are the trial's arms: cut it into those groups."
     arms = categories(table.columns[exposure], exposure, remedy, MOST_EXPOSURE_LEVELS)

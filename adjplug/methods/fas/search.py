@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from adjplug.methods.fas.network import Network
-from adjplug.methods.fas.priors import SetPrior, all_subsets, chances
+from adjplug.methods.fas.priors import ORDER_DOUBT, SetPrior, all_subsets, chances
 from adjplug.methods.fas.regression import Regression
 from adjplug.methods.fas.scoring import Scorer
 from adjplug.methods.fas.ties import Ties
@@ -14,6 +14,7 @@ from adjplug.progress import track
 MOST_EXHAUSTIVE = 8  # free candidates in a regression
 FIRST_ROUND = 192
 LATER_ROUNDS = (64, 64, 64)
+READINGS = np.array([ORDER_DOUBT, 1 - ORDER_DOUBT])
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,28 +46,37 @@ class RegressionSearch:
     def __init__(self, model: Regression, ties: Ties, prior: SetPrior, rng: np.random.Generator, progress: bool):
         self.model, self.ties, self.prior, self.rng, self.progress = model, ties, prior, rng, progress
         self.noise = model.noise(rng)
-        self.hypothesis_of: dict[tuple[bool, ...], int] = {}
-        self.numbers: dict[tuple[bool, ...], int] = {}
+        self.readings: dict[tuple[bool, ...], tuple[int, int]] = {}  # set -> its hypothesis, and its earlier part's
+        self.numbers: dict[tuple[bool, ...], int] = {}  # smallest set -> hypothesis
         self.predictions: list[np.ndarray] = []
 
     def meet(self, sets: np.ndarray) -> None:
-        new = [key for key in dict.fromkeys(map(tuple, sets.tolist())) if key not in self.hypothesis_of]
+        new = [key for key in dict.fromkeys(map(tuple, sets.tolist())) if key not in self.readings]
         for key in track(new, "Scoring sets", show=self.progress):
-            members = self.ties.smallest(np.array(key, bool), self.prior.required)
-            self.hypothesis_of[key] = self.numbers.setdefault(tuple(members.tolist()), len(self.numbers))
-            if len(self.numbers) > len(self.predictions):
-                self.predictions.append(self.model.predict(members, self.noise))
+            members = np.array(key, bool)
+            earlier = self.ties.earlier(members, self.prior.required | self.prior.baseline)
+            number = self.hypothesis(members)
+            self.readings[key] = number, number if (earlier == members).all() else self.hypothesis(earlier)
+
+    def hypothesis(self, members: np.ndarray) -> int:
+        members = self.ties.smallest(members, self.prior.required)
+        number = self.numbers.setdefault(tuple(members.tolist()), len(self.numbers))
+        if number == len(self.predictions):
+            self.predictions.append(self.model.predict(members, self.noise))
+        return number
 
     def met(self) -> tuple[np.ndarray, np.ndarray]:
-        """The sets met so far, and the hypothesis of each."""
-        return np.array(list(self.hypothesis_of), bool), np.array(list(self.hypothesis_of.values()))
+        return np.array(list(self.readings), bool), np.array(list(self.readings.values()))
 
     def hypotheses(self, chance_of_meeting: np.ndarray | float) -> Hypotheses:
+        """A set with members that seem to follow the exposure hands most of its prior to the set without them."""
         sets, numbers = self.met()
-        own = self.prior(sets) + 1e-300
-        priors = np.bincount(numbers, own / chance_of_meeting)
-        named = np.array(list(self.numbers), bool)
-        return Hypotheses(named, priors / priors.sum(), np.bincount(numbers, own) / priors, np.array(self.predictions))
+        prior = self.prior(sets) + 1e-300
+        own, whole = (
+            np.bincount(numbers.ravel(), np.outer(weights, READINGS).ravel())
+            for weights in (prior, prior / chance_of_meeting)
+        )
+        return Hypotheses(np.array(list(self.numbers), bool), whole / whole.sum(), own / whole, np.array(self.predictions))
 
     def exhaustive(self) -> Hypotheses:
         free = ~self.prior.required
@@ -89,7 +99,7 @@ class RegressionSearch:
         for count in LATER_ROUNDS:
             sets, numbers = self.met()
             scores = scorer.log_scores(*scorer.moments(np.array(self.predictions)))
-            posterior = self.prior(sets) * (np.exp(scores - scores.max()) @ scorer.version_priors)[numbers]
+            posterior = self.prior(sets) * ((np.exp(scores - scores.max()) @ scorer.version_priors)[numbers] @ READINGS)
             rates = np.average(sets, 0, posterior / chance_of_meeting(sets) + 1e-300)
             proposals.append(np.where(required, 1, np.clip(rates, 0.03, 0.97)))
             neighbours = (sets[posterior.argmax()] ^ np.eye(len(required), dtype=bool))[~required]

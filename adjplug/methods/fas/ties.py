@@ -8,6 +8,8 @@ from adjplug.methods.fas.rows import Rows
 
 TIE_ALPHA = 1e-3
 MOST_DRIFT = 0.75  # standard errors by which leaving members out may move an estimate, all of them together
+LINK_COST = 9.0  # the chi-square past which a link is plainly there
+SEPARATED = 8.0
 
 
 class Ties:
@@ -44,6 +46,30 @@ class Ties:
         p_values = chdtrc(freedom, np.maximum(statistics @ self.needs[terms], 0)).max(0)
         errors = np.sqrt(np.outer(np.diag(arm_precision), noise) / rows)
         return effects, errors, p_values
+
+    def earlier(self, members: np.ndarray, baseline: np.ndarray) -> np.ndarray:
+        """The set without the members that seem to follow the exposure.
+
+        Conditioning on the exposure or the outcome never separates two covariates that both come before them.
+        """
+        members = members.copy()
+        while (suspects := members & ~baseline).any() and members.sum() > 1:
+            links = [self.links(members, given) for given in (0, self.arms, self.pair)]
+            separated = np.where(suspects, links[0] - np.minimum(links[1], links[2]), 0)
+            if separated.max() < SEPARATED:
+                break
+            members[separated.argmax()] = False
+        return members
+
+    def links(self, members: np.ndarray, given: int) -> np.ndarray:
+        """The cost of describing each member's partial correlations with the others, given the first few columns."""
+        terms = np.flatnonzero(~self.needs[:, ~members].any(1) & (self.needs.sum(1) == 1))
+        columns = np.append(np.arange(given), self.pair + terms)
+        precision = np.linalg.inv(self.covariance[columns[:, None], columns])[given:, given:]
+        squares = self.size * precision**2 / np.outer(np.diag(precision), np.diag(precision))
+        owner = self.needs[terms].argmax(1)
+        costs = (np.minimum(squares, LINK_COST) + np.log1p(squares)) * (owner[:, None] != owner)
+        return np.bincount(owner, costs.sum(1), len(members))
 
     def smallest(self, members: np.ndarray, required: np.ndarray) -> np.ndarray:
         """The set without the members that are not tied to both the exposure and the outcome, given the others.
