@@ -56,8 +56,9 @@ def times(ratio: float) -> str:
 
 def versus(ours: list[Callable], baseline: list[float], must: float) -> Row:
     """Mean times over the studies, their ratio, and the ratio on the study where we do worst."""
-    memory = max(map(peak_megabytes, ours))
+    ours[0]()
     spent = np.array([seconds(call) for call in ours])
+    memory = max(map(peak_megabytes, ours))
     ratio = sum(baseline) / spent.sum()
     return {
         "adjplug": shown(spent.mean()),
@@ -95,6 +96,17 @@ def mildew_rows(seed: int) -> Iterator[Row]:
     case = worlds.network_study(np.random.default_rng(seed), "mildew", rows=10_000, pair=worlds.MILDEW_PAIR)
     baseline = seconds(partial(pc, positions(case)[0], 0.005, "chisq", show_progress=False))
     yield {"work": "partition"} | versus([partial(adjplug.partition, case.data, case.x, case.y)], [baseline], 800)
+
+
+def fas_rows(seed: int) -> Iterator[Row]:
+    """The paper's size: six covariates, four hidden variables, 10,000 rows. Both sides learn their network."""
+    from fas_baseline import printed_fas
+    from fas_worlds import trial_study
+
+    rng = np.random.default_rng(seed)
+    cases = [trial_study(rng, i % 2 == 0, "none", 200) for i in range(4 * STUDIES)]
+    baseline = [seconds(partial(printed_fas, case.data, "x", "y", case.counts), patience=0.3) for case in cases]
+    yield {"work": "fas"} | versus([partial(adjplug.fas, c.data, "x", "y", c.trial) for c in cases], baseline, 20)
 
 
 def messy(data: pd.DataFrame, kind: str, rng: np.random.Generator) -> pd.DataFrame:
@@ -201,6 +213,7 @@ BENCHMARKS: dict[str, Callable[[int], Iterator[Row]]] = {
     "ldp: Gaussian, 10,000 x 35": partial(ldp_rows, "gaussian", 10_000, 35),
     "ldp: Gaussian, 20,000 x 500": partial(ldp_rows, "gaussian", 20_000, 500),
     "pc: MILDEW, 10,000 rows": mildew_rows,
+    "fas: 10,000 x 8, and 200 in each arm": fas_rows,
     "scale: 600 columns": partial(scale_rows, "gaussian", 750_000, 600, "", True),
     "scale: 30 columns": partial(scale_rows, "gaussian", 10_000_000, 30, "", True),
     "scale: 5,000 columns": partial(scale_rows, "gaussian", 10_000, 5_000, "", False),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Self
 
-from adjplug.data import Name
+from adjplug.data import Name, listing
 from adjplug.methods.answer import Answer
 from adjplug.methods.fas import FASResult
 from adjplug.methods.ldp import LDPResult, Role
@@ -46,8 +46,8 @@ class Numbered(Answer):
         return graph
 
     def summary(self) -> str:
-        numbers = (self.exposure, self.outcome, *(self.adjustment_set or ()))
-        key = ", ".join(f"{number} is {self.node_names[number]}" for number in numbers)
+        numbers = dict.fromkeys([self.exposure, self.outcome, *(self.adjustment_set or ()), *self.node_names])
+        key = listing((f"{number} is {self.node_names[number]}" for number in numbers), most=30)
         return f"{super().summary()}\nColumn {key}."  # type: ignore[safe-super]
 
     def plot(self, **options: Any) -> Any:

@@ -17,6 +17,7 @@ from adjplug.data.table import as_pandas
 from adjplug.errors import DataError
 from adjplug.seeding import global_seed
 
+BLOCK_ROWS = 512
 LDP_OPTIONS = {"assume_no_hidden_confounders", "weights", "resamples"}
 TESTS_WITHOUT_OPTIONS = {"auto", "linear", "g", "fisherz", "mv_fisherz", "chisq", "gsq"}
 
@@ -82,7 +83,7 @@ def numbered(data: Any, node_names: Sequence[str] | None) -> tuple[pd.DataFrame,
             raise DataError(
                 f"The data has the shape {np.shape(data)}. Pass a row per sample and a column per variable."
             )
-        frame = pd.DataFrame(data, copy=False)
+        frame = pd.DataFrame(column_major(data) if isinstance(data, np.ndarray) else data, copy=False)
         own_names = [f"X{number + 1}" for number in range(frame.shape[1])]
     else:
         frame = as_pandas(data).copy(deep=False)
@@ -93,6 +94,16 @@ def numbered(data: Any, node_names: Sequence[str] | None) -> tuple[pd.DataFrame,
             f"The {frame.shape[1]} columns have {len(set(names))} distinct names. Give each its own in node_names."
         )
     return frame, names
+
+
+def column_major(array: np.ndarray) -> np.ndarray:
+    """Each column in one piece, as the methods read it. Copying by blocks of rows stays within the CPU's cache."""
+    if array.flags.f_contiguous:
+        return array
+    copy = np.empty_like(array, order="F")
+    for start in range(0, len(array), BLOCK_ROWS):
+        copy[start : start + BLOCK_ROWS] = array[start : start + BLOCK_ROWS]
+    return copy
 
 
 def number_of(column: Any, names: list[str]) -> int:
