@@ -36,7 +36,7 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
 
 def _packed(thing: Any, *properties: str) -> dict[str, Any]:
     """The public fields, the summary, and the object itself as bytes: unlike a pointer, they survive saveRDS."""
-    public = [field.name for field in fields(thing) if not field.name.startswith("_")]
+    public = [field.name for field in fields(thing) if not field.name.startswith("_") and field.name != "draws"]
     shown = {name: getattr(thing, name) for name in (*properties, *public)}
     return {"fields": shown, "text": thing.summary(), "python": bytearray(pickle.dumps(thing))}
 
@@ -64,7 +64,7 @@ def _plot(x: Answer, pixels: list[int], file: str | None = None, **options: Any)
 _CALLS: dict[str, Callable[..., Any]] = {
     "ldp": lambda **arguments: _packed(adjplug.ldp(**arguments)),
     "partition": lambda **arguments: dict(adjplug.partition(**arguments)),
-    "fas": lambda **arguments: _packed(adjplug.fas(**arguments)),
+    "fas": lambda **arguments: _packed(adjplug.fas(**arguments), "estimate", "ranking", "inclusion", "empty_strata"),
     "trial": _trial,
     "validate": lambda **arguments: _packed(cross_check(**arguments), "valid", "reason"),
     "dagitty": lambda **arguments: marked_graph(**arguments).to_dagitty(),

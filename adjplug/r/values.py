@@ -6,8 +6,7 @@ r_bridge/R/values.R is the other half.
 
 import pickle
 from collections.abc import Iterable, Mapping
-from dataclasses import fields, is_dataclass
-from enum import Enum
+from dataclasses import is_dataclass
 from numbers import Real
 from typing import Any
 
@@ -43,24 +42,32 @@ def decode(value: Any) -> Any:
 
 
 def encode(value: Any) -> Any:
+    if isinstance(value, str):
+        return str(value)  # an enum's text
     if isinstance(value, pd.DataFrame):
         labelled = not isinstance(value.index, pd.RangeIndex)
-        columns = _tagged("list", [_vector(column) for _, column in value.items()], value.columns)
-        return {"tag": "frame", "columns": columns, "rows": _vector(map(str, value.index)) if labelled else None}
-    if is_dataclass(value) and not isinstance(value, type):
-        value = {field.name: getattr(value, field.name) for field in fields(value) if not field.name.startswith("_")}
+        columns = _tagged("list", [_column(column) for _, column in value.items()], value.columns)
+        return {"tag": "frame", "columns": columns, "rows": _vector(map(_label, value.index)) if labelled else None}
+    if is_dataclass(value):
+        value = vars(value)
     if isinstance(value, Mapping | pd.Series):
         return _vector((item for _, item in value.items()), value.keys())
-    if isinstance(value, tuple | list | frozenset | np.ndarray):
+    if isinstance(value, tuple | list):
         return _vector(value)
     return _scalar(value)
+
+
+def _column(column: pd.Series) -> dict[str, Any]:
+    if column.dtype.kind in "fiub":
+        mode = "logical" if column.dtype.kind == "b" else "double"
+        return {"tag": "numbers", "mode": mode, "values": np.array(column.to_numpy(float, na_value=np.nan))}
+    return _vector(column)
 
 
 def _vector(items: Iterable[Any], names: Iterable[Any] | None = None) -> dict[str, Any]:
     """An atomic vector where the items are of one kind, missing ones aside, and a list otherwise."""
     values = [encode(item) for item in items]
-    dtype_kind = items.dtype.kind if isinstance(items, pd.Series) else ""  # decides when every item is missing
-    kinds = {type(value) for value in values if value is not None} or {{"b": bool, "f": float}.get(dtype_kind, str)}
+    kinds = {type(value) for value in values if value is not None} or {str}
     tag = {str: "character", float: "double", bool: "logical"}.get(kinds.pop(), "list")
     return _tagged("list" if kinds else tag, values, names)
 
@@ -70,12 +77,12 @@ def _tagged(tag: str, values: list[Any], names: Iterable[Any] | None) -> dict[st
 
 
 def _label(name: Any) -> str:
+    if isinstance(name, tuple):  # (arm, level), written as the ranking writes it
+        return " | ".join(map(_label, reversed(name)))
     return str(name).upper() if isinstance(name, bool | np.bool_) else str(name)
 
 
 def _scalar(value: Any) -> Any:
-    if isinstance(value, Enum):
-        value = value.value
     if isinstance(value, bytearray):
         return value
     if pd.isna(value):

@@ -5,15 +5,79 @@
 #'
 #' @inheritParams ldp
 #' @param trial A [trial()], anything that `trial()` takes, or an unnamed list of trials of one question.
-#' @param ... Further options of the Python function.
-#' @return A list of class `adjplug_fas`; see [results] for its methods.
+#' @param require,forbid Names of the columns that every set must hold, and that no set may hold.
+#' @param prior `"graphical"` counts the causal graphs that fit the data. It needs clingo and very few columns.
+#' @param rng The seed of the posterior draws. R's own random state is not used.
+#' @return A list of class `adjplug_fas`; see [results] and [contrast()] for its methods.
+#'   * `verdict`: `"supported"`, `"none_exists"` or `"undetermined"`.
+#'   * `adjustment_set`: when supported, the names to adjust for or `character(0)`; otherwise `NULL`.
+#'   * `estimate`: a row per arm and a column per outcome level, or one called `mean`; or `NULL`.
+#'   * `ranking`: each hypothesis with its probability and its own estimate.
+#'   * `inclusion`, `no_set_probability` and `empty_strata`.
+#' @examplesIf reticulate::py_module_available("adjplug")
+#' set.seed(1)
+#' records <- data.frame(old = runif(5000) < 0.5)
+#' records$drug <- runif(5000) < 0.2 + 0.6 * records$old
+#' records$pain <- runif(5000) < 0.1 + 0.1 * records$drug + 0.4 * records$old
+#' published <- rbind("TRUE" = c("TRUE" = 400, "FALSE" = 600), "FALSE" = c("TRUE" = 300, "FALSE" = 700))
+#' fit <- fas(records, "drug", "pain", published)
+#' fit
+#' contrast(fit, "ratio")
+#' predict(fit, data.frame(old = c(FALSE, TRUE)))
 #' @export
-fas <- function(data, exposure, outcome, trial, ..., pretreatment = NULL, weights = NULL) {
+fas <- function(data, exposure, outcome, trial, ..., pretreatment = NULL, require = NULL, forbid = NULL,
+                prior = "default", weights = NULL, rng = NULL, progress = NULL) {
   reply <- call_python("fas", ...,
     data = checked_frame(data), exposure = unname(exposure), outcome = unname(outcome), trial = as_trials(trial),
-    pretreatment = unname(pretreatment), weights = encode_weights(weights)
+    pretreatment = unname(pretreatment), require = unname(require), forbid = unname(forbid), prior = prior,
+    weights = encode_weights(weights), rng = rng, progress = progress
   )
   new_result(reply, data, "adjplug_fas")
+}
+
+#' Effects, intervals and predictions from FAS
+#'
+#' `contrast()` compares each arm with the reference, averaged over the hypotheses. `comparison()` sets that beside
+#' the same contrast from the trial alone, unadjusted, and from the most probable sets. `confint()` bounds the
+#' `estimate`. `predict()` gives each person's outcome under each arm, and needs a supported set.
+#'
+#' @param object A result of [fas()].
+#' @param measure `"difference"` (of risks or means), `"ratio"` or `"odds_ratio"`.
+#' @param reference The arm to compare with.
+#' @param level The probability that a credible interval holds.
+#' @param sets How many sets to show.
+#' @param newdata A data frame with the adjustment set's columns.
+#' @param parm,... Unused.
+#' @return A data frame. `confint()` returns two, `lower` and `upper`, each shaped like the `estimate`.
+#' @examplesIf reticulate::py_module_available("adjplug")
+#' fit <- fas(ToothGrowth, "supp", "len", data.frame(arm = c("OJ", "VC"), mean = c(21, 17), sd = 7, n = 100))
+#' comparison(fit, reference = "VC")
+#' confint(fit, level = 0.9)
+#' @export
+contrast <- function(object, measure = "difference", reference = NULL, level = 0.95) {
+  call_python("method", x = object, method = "contrast", measure = measure, reference = reference, level = level)
+}
+
+#' @rdname contrast
+#' @export
+comparison <- function(object, measure = "difference", reference = NULL, level = 0.95, sets = 5) {
+  call_python("method",
+    x = object, method = "comparison", measure = measure, reference = reference, level = level, sets = sets
+  )
+}
+
+#' @rdname contrast
+#' @importFrom stats confint
+#' @export
+confint.adjplug_fas <- function(object, parm, level = 0.95, ...) {
+  stats::setNames(call_python("method", x = object, method = "interval", level = level), c("lower", "upper"))
+}
+
+#' @rdname contrast
+#' @importFrom stats predict
+#' @export
+predict.adjplug_fas <- function(object, newdata, ...) {
+  call_python("method", x = object, method = "predict", people = checked_frame(newdata))
 }
 
 as_trials <- function(given) {

@@ -55,7 +55,7 @@ partition <- function(data, exposure, outcome, ..., ci_test = "auto", alpha = NU
 }
 
 checked_frame <- function(data) {
-  if (!is.data.frame(data)) abort("`data` must be a data frame, not a ", class(data)[[1]], ". Use as.data.frame().")
+  if (!is.data.frame(data)) abort("The data must be a data frame, not a ", class(data)[[1]], ". Use as.data.frame().")
   data
 }
 

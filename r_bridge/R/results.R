@@ -7,6 +7,7 @@
 #' @param x,object A result.
 #' @param response `"outcome"` gives the outcome on the exposure and the set, for [lm()] and [glm()].
 #'   `"exposure"` gives the exposure on the set, for MatchIt or a propensity model.
+#' @param rows The most rows of the table to print.
 #' @param file A file to save the figure in, such as `"roles.pdf"`, instead of drawing it.
 #' @param ... For `plot()`, options of Python's `adjplug.plots.plot`. Otherwise unused.
 #' @return `tidy()` returns a data frame and `formula()` a formula.
@@ -72,14 +73,17 @@ print.adjplug_object <- function(x, ...) {
 
 #' @rdname results
 #' @export
-summary.adjplug_result <- function(object, ...) {
-  structure(list(text = attr(object, "text"), table = tidy.adjplug_result(object)), class = "adjplug_summary")
+summary.adjplug_result <- function(object, rows = 20, ...) {
+  table <- tidy.adjplug_result(object)
+  structure(list(text = attr(object, "text"), table = table, rows = rows), class = "adjplug_summary")
 }
 
 #' @export
 print.adjplug_summary <- function(x, ...) {
   writeLines(c(x$text, ""))
-  print(x$table, right = FALSE, row.names = FALSE, digits = 3, width = 10000) # a row stays on one line
+  shown <- x$table[seq_len(min(nrow(x$table), x$rows)), !vapply(x$table, is.list, logical(1))]
+  print(shown, right = FALSE, row.names = FALSE, digits = 3, width = 10000) # a row stays on one line
+  if (nrow(x$table) > x$rows) cat("... and", nrow(x$table) - x$rows, "more rows in tidy()\n")
   invisible(x)
 }
 

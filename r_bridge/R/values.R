@@ -89,6 +89,9 @@ decode <- function(value) {
     if (!is.null(value$rows)) row.names(frame) <- make.unique(decode(value$rows))
     return(frame)
   }
+  if (value$tag == "numbers") {
+    return(as.vector(replace(value$values, is.nan(value$values), NA), value$mode))
+  }
   items <- lapply(as.list(value$values), decode)
   if (value$tag != "list") {
     items[lengths(items) == 0] <- NA
