@@ -4,7 +4,20 @@
 \alias{fas}
 \title{Find an adjustment set with the help of a trial}
 \usage{
-fas(data, exposure, outcome, trial, ..., pretreatment = NULL, weights = NULL)
+fas(
+  data,
+  exposure,
+  outcome,
+  trial,
+  ...,
+  pretreatment = NULL,
+  require = NULL,
+  forbid = NULL,
+  prior = "default",
+  weights = NULL,
+  rng = NULL,
+  progress = NULL
+)
 }
 \arguments{
 \item{data}{A data frame or tibble. Missing values, factors, text, logicals and dates are read as they are.}
@@ -13,16 +26,44 @@ fas(data, exposure, outcome, trial, ..., pretreatment = NULL, weights = NULL)
 
 \item{trial}{A \code{\link[=trial]{trial()}}, anything that \code{trial()} takes, or an unnamed list of trials of one question.}
 
-\item{...}{Further options of the Python function.}
+\item{...}{Further options of the Python function. An option left at \code{NULL} takes Python's default.}
 
 \item{pretreatment}{Names of the columns that the exposure cannot affect.}
 
+\item{require, forbid}{Names of the columns that every set must hold, and that no set may hold.}
+
+\item{prior}{\code{"graphical"} counts the causal graphs that fit the data. It needs clingo and very few columns.}
+
 \item{weights}{Frequency counts: the name of a column, or one count per row.}
+
+\item{rng}{The seed of the posterior draws. R's own random state is not used.}
+
+\item{progress}{Whether a long run shows a progress bar.}
 }
 \value{
-A list of class \code{adjplug_fas}; see \link{results} for its methods.
+A list of class \code{adjplug_fas}; see \link{results} and \code{\link[=contrast]{contrast()}} for its methods.
+\itemize{
+\item \code{verdict}: \code{"supported"}, \code{"none_exists"} or \code{"undetermined"}.
+\item \code{adjustment_set}: when supported, the names to adjust for or \code{character(0)}; otherwise \code{NULL}.
+\item \code{estimate}: a row per arm and a column per outcome level, or one called \code{mean}; or \code{NULL}.
+\item \code{ranking}: each hypothesis with its probability and its own estimate.
+\item \code{inclusion}, \code{no_set_probability} and \code{empty_strata}.
+}
 }
 \description{
 Scores each set by how well the data, adjusted for it, predicts a trial's published results
 (Triantafillou and Cooper 2021), beside the hypothesis that no set exists.
+}
+\examples{
+\dontshow{if (reticulate::py_module_available("adjplug")) withAutoprint(\{ # examplesIf}
+set.seed(1)
+records <- data.frame(old = runif(5000) < 0.5)
+records$drug <- runif(5000) < 0.2 + 0.6 * records$old
+records$pain <- runif(5000) < 0.1 + 0.1 * records$drug + 0.4 * records$old
+published <- rbind("TRUE" = c("TRUE" = 400, "FALSE" = 600), "FALSE" = c("TRUE" = 300, "FALSE" = 700))
+fit <- fas(records, "drug", "pain", published)
+fit
+contrast(fit, "ratio")
+predict(fit, data.frame(old = c(FALSE, TRUE)))
+\dontshow{\}) # examplesIf}
 }

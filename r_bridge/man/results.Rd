@@ -14,7 +14,7 @@
 
 \method{print}{adjplug_object}(x, ...)
 
-\method{summary}{adjplug_result}(object, ...)
+\method{summary}{adjplug_result}(object, rows = 20, ...)
 
 \method{tidy}{adjplug_result}(x, ...)
 
@@ -29,6 +29,8 @@
 \code{"exposure"} gives the exposure on the set, for MatchIt or a propensity model.}
 
 \item{...}{For \code{plot()}, options of Python's \code{adjplug.plots.plot}. Otherwise unused.}
+
+\item{rows}{The most rows of the table to print.}
 
 \item{file}{A file to save the figure in, such as \code{"roles.pdf"}, instead of drawing it.}
 }
