@@ -101,7 +101,7 @@ def _from_r(value: Any) -> Any:
         items = [_from_r(item) for item in value]
         return dict(zip(value.names, items, strict=True)) if "names" in value.list_attrs() else items
     if isinstance(value, r.ByteSexpVector):
-        return bytearray(value.memoryview())
+        return bytearray(np.asarray(r.baseenv["as.integer"](value).memoryview()).astype(np.uint8))
     if "dim" in value.list_attrs():
         return np.array(value.memoryview())
     return value[0] if len(value) == 1 else list(value)

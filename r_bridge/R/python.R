@@ -6,6 +6,7 @@ call_python <- function(.name, ...) {
   if (!all(nzchar(names(arguments)))) abort("Options must be named, as in `alpha = 0.01`.")
   arguments <- arguments[!vapply(arguments, is.null, logical(1))] # Python holds the defaults
   reply <- send_to_python(list(name = .name, arguments = Map(encode, arguments, names(arguments))))
+  if (is.null(reply)) abort("Python stopped without an answer.", class = "adjplug_python_error") # Ctrl-C in rpy2
   for (warned in reply$warnings) {
     warning(warningCondition(in_r_terms(warned), class = "adjplug_warning"))
   }
