@@ -4,7 +4,6 @@ import pickle
 import warnings
 from collections.abc import Callable
 from dataclasses import fields
-from io import BytesIO
 from typing import Any
 
 import pandas as pd
@@ -51,14 +50,18 @@ def _tidy(x: Any) -> pd.DataFrame:
     return frame.reset_index(drop=frame.index.name is None)
 
 
-def _plot(x: Answer, pixels: list[int], file: str | None = None, **options: Any) -> dict[str, Any] | None:
+def _plot(x: Answer, pixels: Any = None, file: str | None = None, **options: Any) -> dict[str, Any] | None:
     """Save the figure to `file`, or return it as RGBA bytes that fill a device of so many pixels."""
+    from matplotlib import pyplot
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
     figure = x.plot(**options)
+    pyplot.close(figure)  # R shows it, so pyplot need not keep it
     if file is not None:
         return figure.savefig(file)
     figure.set_dpi(min(pixels / figure.get_size_inches()))
-    figure.savefig(image := BytesIO(), format="rgba", dpi=figure.dpi)
-    return {"bytes": bytearray(image.getvalue()), "width": int(figure.bbox.width)}
+    image, (width, _) = FigureCanvasAgg(figure).print_to_buffer()
+    return {"bytes": bytearray(image), "width": width}
 
 
 _CALLS: dict[str, Callable[..., Any]] = {

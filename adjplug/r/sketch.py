@@ -4,6 +4,7 @@ from typing import Any
 
 from adjplug.graphs import Graph
 from adjplug.methods.answer import Answer
+from adjplug.methods.ldp import LDPResult, Role
 from adjplug.r.validation import as_graph
 
 _MARKS = ("exposure", "outcome", "adjusted")
@@ -23,11 +24,11 @@ def marked_graph(found: Answer, graph: Any = None) -> Graph:
 
 
 def _sketch(found: Answer) -> Graph:
-    """The set as common causes, and the other columns whose role is a single arrow. It is not a learned graph."""
+    """The set as common causes, with the instruments and causes of the outcome that precede the exposure."""
     x, y, z = found.exposure, found.outcome, found.require_set()
     edges = [(x, y), *((name, end) for name in z for end in (x, y))]
-    for name, role in getattr(found, "partition", {}).items():
-        arrows = {"Z4": (name, y), "Z5": (name, x), "Z7": (x, name)}
-        if name not in z and role.z in arrows:
-            edges.append(arrows[role.z])
+    if isinstance(found, LDPResult):
+        effect_of = {Role.INSTRUMENT: x, Role.CAUSE_OF_OUTCOME: y}
+        roles = {name: found.partition.get(name) for name in found.non_descendants if name not in z}
+        edges += [(name, effect_of[role]) for name, role in roles.items() if role in effect_of]
     return Graph(edges)

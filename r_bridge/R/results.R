@@ -99,7 +99,7 @@ tidy.adjplug_report <- tidy.adjplug_result
 #' @export
 plot.adjplug_result <- function(x, file = NULL, ...) {
   if (!is.null(file)) {
-    call_python("plot", x = x, pixels = 0, file = path.expand(file), ...)
+    call_python("plot", x = x, file = path.expand(file), ...)
     return(invisible(x))
   }
   image <- call_python("plot", x = x, pixels = pmax(grDevices::dev.size("px"), 200 * grDevices::dev.size("in")), ...)

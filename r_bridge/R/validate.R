@@ -27,8 +27,8 @@ validate <- function(found, graph, exposure = NULL, outcome = NULL) {
 #' A result as a dagitty graph
 #'
 #' Marks the result's exposure, outcome and adjustment set on your graph, ready for dagitty and ggdag. Without a
-#' graph it draws a sketch: each member of the set as a common cause, and the instruments, causes of the outcome
-#' and children of the exposure that [ldp()] found. The sketch is a start for your own graph, not a learned one.
+#' graph it draws a sketch: each member of the set as a common cause, and the instruments and causes of the outcome
+#' that [ldp()] knows to precede the exposure. The sketch is a start for your own graph, not a learned one.
 #'
 #' @param found A result of [ldp()] or [fas()] that has an adjustment set.
 #' @inheritParams validate

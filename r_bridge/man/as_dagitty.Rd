@@ -16,8 +16,8 @@ A dagitty object.
 }
 \description{
 Marks the result's exposure, outcome and adjustment set on your graph, ready for dagitty and ggdag. Without a
-graph it draws a sketch: each member of the set as a common cause, and the instruments, causes of the outcome
-and children of the exposure that \code{\link[=ldp]{ldp()}} found. The sketch is a start for your own graph, not a learned one.
+graph it draws a sketch: each member of the set as a common cause, and the instruments and causes of the outcome
+that \code{\link[=ldp]{ldp()}} knows to precede the exposure. The sketch is a start for your own graph, not a learned one.
 }
 \examples{
 \dontshow{if (reticulate::py_module_available("adjplug") && requireNamespace("dagitty")) withAutoprint(\{ # examplesIf}

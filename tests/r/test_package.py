@@ -62,7 +62,9 @@ def test_r_cmd_check_with_the_examples_and_testthat(tarball, tmp_path):
         _R_CHECK_FORCE_SUGGESTS_="false",  # pcalg is optional
     )
     assert not re.search("WARNING|ERROR", log), log
-    assert re.search(r"FAIL 0 \| WARN 0 \| SKIP 0 \| PASS \d+", (tmp_path / "adjplug.Rcheck/tests/testthat.Rout").read_text())
+    assert re.search(
+        r"FAIL 0 \| WARN 0 \| SKIP 0 \| PASS \d+", (tmp_path / "adjplug.Rcheck/tests/testthat.Rout").read_text()
+    )
 
 
 @pytest.fixture
