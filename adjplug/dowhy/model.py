@@ -39,9 +39,9 @@ class CausalModel(dowhy.CausalModel):
         self._learned_graph = None
         if graph is not None and not isinstance(graph, str | nx.DiGraph) and not hasattr(graph, "causal_mechanism"):
             self._learned_graph, graph = GraphIdentifier(data.columns).read(graph), None
-        declared = list(as_names(common_causes))
+        treatment, outcome, declared = (list(as_names(names)) for names in (treatment, outcome, common_causes))
         # DoWhy sorts the names of the columns outside its graph, which fails if some are numbers and some text.
-        in_graph = {*as_names(treatment), *as_names(outcome), *declared}
+        in_graph = {*treatment, *outcome, *declared}
         header = data.iloc[:0, [at for at, name in enumerate(data) if isinstance(name, str) or name in in_graph]]
         super().__init__(header, treatment, outcome, graph, declared or None, *args, **kwargs)
         self._data, self._common_causes = data, declared or getattr(self, "_common_causes", [])

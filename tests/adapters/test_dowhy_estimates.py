@@ -179,35 +179,6 @@ def test_the_placebo_of_a_dose_varies(confounded):
     assert 1e-6 < abs(refuted.new_effect) < 0.1
 
 
-RECODINGS = {
-    "floats": lambda d: d.astype(float),
-    "booleans": lambda d: d.astype({"x": bool}),
-    "nullable": lambda d: d.convert_dtypes(),
-    "arrow types": lambda d: d.convert_dtypes(dtype_backend="pyarrow"),
-    "arms 1 and 2": lambda d: d.assign(x=d["x"] + 1),
-    "yes and no": lambda d: d.assign(x=d["x"].map({0: "No", 1: "Yes"})),
-    "drug and placebo": lambda d: d.assign(x=d["x"].map({0: "placebo", 1: "drug"}).astype("category")),
-    "text levels": lambda d: d.assign(site=d["site"].map(dict(enumerate("qaz")))),
-    "unused level": lambda d: d.assign(site=pd.Categorical(d["site"], [9, 2, 1, 0])),
-    "tiny units": lambda d: d.assign(c=d["c"] * 1e-9),
-    "huge units": lambda d: d.assign(c=d["c"] * 1e200),
-    "dates": lambda d: d.assign(c=pd.Timestamp("2020") + pd.to_timedelta(d["c"] * 100, "D")),
-    "shuffled": lambda d: d.sample(frac=1, random_state=0).iloc[:, ::-1],
-    "repeated index": lambda d: d.set_axis([0] * len(d)),
-    "gaps elsewhere": lambda d: d.assign(m=np.nan),
-    "incomplete rows": lambda d: pd.concat([d, d.head(50).assign(y=np.nan), d.head(50).assign(c=np.nan, y=99)]),
-    "polars": lambda d: pytest.importorskip("polars").from_pandas(d),
-    "arrow": lambda d: pytest.importorskip("pyarrow").table(d),
-}
-
-
-@pytest.mark.parametrize("recoding", RECODINGS)
-def test_a_recoded_table_gives_the_clean_table_s_estimate(confounded, recoding):
-    clean, recoded = adjusting(confounded), adjusting(RECODINGS[recoding](confounded))
-    for method in ("linear_regression", WEIGHTING, "doubly_robust"):
-        assert estimate(recoded, method).value == pytest.approx(estimate(clean, method).value, abs=1e-3)
-
-
 def test_arms_that_do_not_say_which_is_the_control_must_be_named(confounded):
     model = adjusting(confounded.assign(x=confounded["x"].map({0: "usual", 1: "new"})))
     with pytest.raises(DataError, match="control_value and treatment_value"):

@@ -138,7 +138,7 @@ def test_frequency_weights_reach_the_estimate(records, trial):
 
 def test_integer_names_work(ten_nodes):
     data = ten_nodes.set_axis(range(10), axis=1)
-    model = CausalModel(data, list(ten_nodes).index("X"), list(ten_nodes).index("Y"))
+    model = CausalModel(data, *ten_nodes.columns.get_indexer(["X", "Y"]))
     found = model.estimate_effect(model.identify_effect(method_name="ldp"), REGRESSION)
     assert found.value == pytest.approx(2, abs=0.05)
 
