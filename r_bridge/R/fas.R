@@ -55,29 +55,32 @@ fas <- function(data, exposure, outcome, trial, ..., pretreatment = NULL, requir
 #' confint(fit, level = 0.9)
 #' @export
 contrast <- function(object, measure = "difference", reference = NULL, level = 0.95) {
-  call_python("method", x = object, method = "contrast", measure = measure, reference = reference, level = level)
+  call_method(object, "contrast", measure = measure, reference = reference, level = level)
 }
 
 #' @rdname contrast
 #' @export
 comparison <- function(object, measure = "difference", reference = NULL, level = 0.95, sets = 5) {
-  call_python("method",
-    x = object, method = "comparison", measure = measure, reference = reference, level = level, sets = sets
-  )
+  call_method(object, "comparison", measure = measure, reference = reference, level = level, sets = sets)
 }
 
 #' @rdname contrast
 #' @importFrom stats confint
 #' @export
 confint.adjplug_fas <- function(object, parm, level = 0.95, ...) {
-  stats::setNames(call_python("method", x = object, method = "interval", level = level), c("lower", "upper"))
+  stats::setNames(call_method(object, "interval", level = level), c("lower", "upper"))
 }
 
 #' @rdname contrast
 #' @importFrom stats predict
 #' @export
 predict.adjplug_fas <- function(object, newdata, ...) {
-  call_python("method", x = object, method = "predict", people = checked_frame(newdata))
+  call_method(object, "predict", people = checked_frame(newdata))
+}
+
+call_method <- function(object, name, ...) {
+  stopifnot(inherits(object, "adjplug_fas"))
+  call_python("method", x = object, method = name, ...)
 }
 
 as_trials <- function(given) {

@@ -53,8 +53,8 @@ prefer_own_environment <- function() {
 
 #' Set up Python for adjplug
 #'
-#' Run this once. It finds Python 3.11 to 3.13, or installs it, and puts the Python package adjplug in the
-#' virtual environment `r-adjplug`, which later R sessions use by themselves. If you keep your own Python, install
+#' Run this once, and again to update. It finds Python 3.11 to 3.13, or installs it, and puts the Python package
+#' adjplug in the virtual environment `r-adjplug`, which R then uses by itself. If you keep your own Python, install
 #' adjplug there instead, and name it with `RETICULATE_PYTHON` or [reticulate::use_python()].
 #'
 #' @param source Where adjplug is: the folder of a clone, a wheel, or a git address that starts with `git+`.
@@ -70,7 +70,10 @@ install_adjplug <- function(source) {
   } else if (!startsWith(source, "git+")) {
     abort("`source` must be the folder that holds adjplug's pyproject.toml, a wheel, or a git+ address.")
   }
-  if (!reticulate::virtualenv_exists(own_environment)) {
+  if (reticulate::virtualenv_exists(own_environment)) {
+    # pip would keep an older commit that has the same version number.
+    reticulate::virtualenv_remove(own_environment, packages = "adjplug", confirm = FALSE)
+  } else {
     starter <- reticulate::virtualenv_starter(">=3.11,<3.14")
     if (is.null(starter)) starter <- reticulate::install_python("3.12:latest")
     reticulate::virtualenv_create(own_environment, python = starter, packages = FALSE)

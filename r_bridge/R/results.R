@@ -36,6 +36,7 @@ new_result <- function(reply, data, class) {
   }
   found <- new_object(reply, c(class, "adjplug_result"))
   attr(found, "model_terms") <- unlist(lapply(found$adjustment_set, function(name) {
+    if (is.na(name) || !nzchar(name)) abort("A column that has to be adjusted for has no name. Name it.")
     model_terms(as.name(name), data[[name]], name %in% found$categorical, name %in% found$curved)
   }))
   found

@@ -38,6 +38,7 @@ validate <- function(found, graph, exposure = NULL, outcome = NULL) {
 #' as_dagitty(found)
 #' @export
 as_dagitty <- function(found, graph = NULL) {
+  stopifnot(inherits(found, "adjplug_result"))
   dagitty::dagitty(call_python("dagitty", found = found, graph = dagitty_text(graph)))
 }
 

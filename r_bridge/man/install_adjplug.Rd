@@ -13,8 +13,8 @@ install_adjplug(source)
 The path of the environment's Python, invisibly.
 }
 \description{
-Run this once. It finds Python 3.11 to 3.13, or installs it, and puts the Python package adjplug in the
-virtual environment \code{r-adjplug}, which later R sessions use by themselves. If you keep your own Python, install
+Run this once, and again to update. It finds Python 3.11 to 3.13, or installs it, and puts the Python package
+adjplug in the virtual environment \code{r-adjplug}, which R then uses by itself. If you keep your own Python, install
 adjplug there instead, and name it with \code{RETICULATE_PYTHON} or \code{\link[reticulate:use_python]{reticulate::use_python()}}.
 }
 \examples{

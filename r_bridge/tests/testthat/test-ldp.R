@@ -96,6 +96,7 @@ test_that("errors are R conditions", {
   expect_error(ldp(study(), "x", NULL), "outcome", class = "adjplug_error")
   expect_error(ldp(study(), "x", "y", assume_no_hidden_confounders = NA), "missing values")
   expect_error(ldp(as.matrix(study()), "x", "y"), "must be a data frame")
+  expect_error(ldp(setNames(study(), c("", "distance", "genes", "x", "y")), "x", "y"), "has no name")
   expect_error(ldp(cbind(study(), age = 1), "x", "y"), "Duplicate column names")
 })
 
