@@ -88,8 +88,8 @@ class Effect:
             doubt = "may hide a common cause" if edge[1] == "->" else "is not known to be causal"
             message = f"No set is valid: a possibly causal path starts with {spell(edge)}, which {doubt}."
             return Flaw("not_amenable", edge[::2], message)
-        for node in self.graph.select(self.graph.latent.intersection(z)):
-            return Flaw("latent", (node,), f"{node!r} is latent, so it cannot be adjusted for.")
+        if latent := self.graph.select(self.graph.latent.intersection(z)):
+            return Flaw("latent", latent[:1], f"{latent[0]!r} is latent, so it cannot be adjusted for.")
         given, ancestors = set(z), self.back_doors.ancestors(z)
         if not (ancestors.isdisjoint(self.back_doors.cut) and given.isdisjoint(self.x + self.y)):
             node = self.graph.select(given - self.allowed())[0]

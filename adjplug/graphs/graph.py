@@ -259,7 +259,8 @@ class Graph:
             raise DataError(f"The graph has a cycle: {cycle}. Remove or reverse one of these edges.") from None
         if self.kind == "mag":
             for a, spouses in self.links["<->"].items():
-                for b in self.select(self.descendants(a).intersection(spouses)):
+                if below := self.descendants(a).intersection(spouses):
+                    b = self.select(below)[0]
                     raise DataError(
                         f"A mag cannot hold {spell((a, '<->', b))}, because {a!r} is an ancestor of {b!r}. "
                         "For a DAG with hidden common causes, use the kind 'admg' (in dagitty text, 'dag')."

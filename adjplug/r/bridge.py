@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 import adjplug
@@ -35,8 +36,9 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
 
 def _packed(thing: Any, *properties: str) -> dict[str, Any]:
     """The public fields, the summary, and the object itself as bytes: unlike a pointer, they survive saveRDS."""
-    public = [field.name for field in fields(thing) if not field.name.startswith("_") and field.name != "draws"]
+    public = [field.name for field in fields(thing) if not field.name.startswith("_")]
     shown = {name: getattr(thing, name) for name in (*properties, *public)}
+    shown = {name: value for name, value in shown.items() if not isinstance(value, np.ndarray)}  # posterior draws
     return {"fields": shown, "text": thing.summary(), "python": bytearray(pickle.dumps(thing))}
 
 
