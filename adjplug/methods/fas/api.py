@@ -88,7 +88,7 @@ def fas(
     )
     if prior == "graphical":
         set_prior = graphical_prior(table, names, set_prior, generator, progress)
-    scorer = Scorer(results, np.cumsum(reports) * reports, rows, set_prior.no_set)
+    scorer = Scorer(results, np.cumsum(reports) * reports, rows, names, set_prior.no_set)
     model, hypotheses = predict(question, candidates, selections, set_prior, scorer, generator, progress)
     posterior = scorer.posterior(hypotheses.predictions, hypotheses.priors, generator)
 
@@ -115,6 +115,7 @@ def fas(
         candidates=names,
         best_set=members,
         no_set_probability=no_set,
+        shift_probability=posterior.shifted,
         closeness=verdict.closeness,
         tolerance=verdict.tolerance,
         selected=selected,

@@ -13,7 +13,7 @@ from adjplug.progress import track
 
 DRAWS = 64
 CELLS_AT_ONCE = 4_000_000
-PRIOR_ROWS = 1.0  # for each combination of a variable's parents
+PRIOR_ROWS = 0.4  # for each combination of a variable's parents
 TIE = 1e-9
 
 

@@ -10,10 +10,8 @@ NO_SET = 0.3  # however many candidates there are
 RATES = np.array([0.2, 0.5, 0.85, 0.995])
 RATE_PRIOR = np.array([0.1, 0.3, 0.3, 0.3])
 BASELINE_RATE = 0.9  # at least, for a covariate known to predate the exposure
-ORDER_DOUBT = 0.1
-FLAT = 1.0
-POW = 2
-ORDER_SCALE = 4.0
+ORDER_DOUBT = 0.1  # the prior that ignores what the rows suggest about which covariates follow the exposure
+ORDER_SCALE = 2.0  # the shortfall in log score that costs a set three quarters of its prior
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +39,7 @@ class SetPrior:
         This is a cheap stand-in for Equation 6. Hidden variables can mislead it, so it never rules a set out.
         """
         plain = self(sets)
-        ordered = plain**FLAT / (1 + (order_scores.max() - order_scores) / ORDER_SCALE) ** POW
+        ordered = plain / (1 + (order_scores.max() - order_scores) / ORDER_SCALE) ** 2
         return ORDER_DOUBT * plain + (1 - ORDER_DOUBT) * ordered / ordered.sum()
 
 

@@ -44,6 +44,7 @@ class FASResult(Answer):
     candidates: tuple[Name, ...]  # the covariates from which sets were made
     best_set: tuple[Name, ...]  # for inspection only: unless the verdict is "supported", do not adjust for it
     no_set_probability: float
+    shift_probability: float  # the part of that in which the trial's population differs in ways it did not report
     closeness: float  # the probability that the best set's own estimate is within `tolerance` of the truth
     tolerance: float
     selected: bool  # every trial's reported population differs from the data's
@@ -58,7 +59,7 @@ class FASResult(Answer):
     @property
     def estimate(self) -> pd.DataFrame | None:
         """P(outcome | do(arm)), or the outcome's mean, in the observational population, averaged over hypotheses."""
-        return None if self.draws is None else self._by_arm(self.draws.mean(0))
+        return None if self.draws is None else self._by_arm(self._centre())
 
     def interval(self, level: float = 0.95) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The lower and upper ends of the estimate's credible interval."""
@@ -67,8 +68,9 @@ class FASResult(Answer):
 
     def contrast(self, measure: str = "difference", *, reference: Hashable = None, level: float = 0.95) -> pd.DataFrame:
         """Each arm against the reference: "difference" (of risks or means), "ratio" or "odds_ratio"."""
-        draws = self._require_draws()
-        return pd.DataFrame(self._effects(draws.mean(0), draws, measure, reference, level), columns=EFFECT_COLUMNS)
+        return pd.DataFrame(
+            self._effects(self._centre(), self._require_draws(), measure, reference, level), columns=EFFECT_COLUMNS
+        )
 
     def comparison(
         self, measure: str = "difference", *, reference: Hashable = None, level: float = 0.95, sets: int = 5
@@ -84,7 +86,7 @@ class FASResult(Answer):
         for members, draws in zip(self._sets()[:sets], self._scored.draws, strict=False):
             sources.append(("set", braces(members), draws.mean(0), draws))
         if self.draws is not None:
-            sources.append(("combined", "combined", self.draws.mean(0), self.draws))
+            sources.append(("combined", "combined", self._centre(), self.draws))
         rows = [
             (*about, *row)
             for *about, mean, draws in sources
@@ -203,6 +205,11 @@ class FASResult(Answer):
         if self.draws is None:
             raise NotIdentifiedError(self.summary())
         return self.draws
+
+    def _centre(self) -> np.ndarray:
+        """The posterior's median, which has the least expected absolute error."""
+        medians = np.median(self._require_draws(), axis=0)
+        return medians if self.levels is None else medians / medians.sum(1, keepdims=True)
 
     def _trial_alone(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         arms = [self._results.scale.alone(self._results.arm == arm, rng, DRAWS) for arm in range(len(self.arms))]

@@ -76,7 +76,9 @@ class RegressionSearch:
             np.bincount(numbers.ravel(), np.outer(weights, READINGS).ravel())
             for weights in (prior, prior / chance_of_meeting)
         )
-        return Hypotheses(np.array(list(self.numbers), bool), whole / whole.sum(), own / whole, np.array(self.predictions))
+        return Hypotheses(
+            np.array(list(self.numbers), bool), whole / whole.sum(), own / whole, np.array(self.predictions)
+        )
 
     def exhaustive(self) -> Hypotheses:
         free = ~self.prior.required

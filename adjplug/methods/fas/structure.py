@@ -10,7 +10,7 @@ from functools import cache, reduce
 import numpy as np
 from scipy.special import gammaln
 
-PRIOR_ROWS = 10.0  # the weight of the Dirichlet prior, in rows
+PRIOR_ROWS = 30.0  # the weight of the Dirichlet prior, in rows
 
 
 @dataclass(frozen=True, eq=False)

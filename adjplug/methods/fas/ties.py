@@ -7,9 +7,12 @@ from adjplug.methods.fas.design import RIDGE, Design, standardised
 from adjplug.methods.fas.rows import Rows
 
 TIE_ALPHA = 1e-3
-MOST_DRIFT = 0.75  # standard errors by which leaving members out may move an estimate, all of them together
-LINK_COST = 9.0  # the chi-square past which a link is plainly there
-SEPARATED = 8.0
+MOST_DRIFT = 0.5  # standard errors by which leaving members out may move an estimate, all of them together
+PLAIN_LINK = 6.0  # the chi-square past which a link starts to count
+SEPARATED = 5.0  # the cost of the links that must vanish: one beyond doubt, or several plain ones
+# The share of the cost that may remain given the exposure, and given both. The second is strict because the outcome
+# nearly separates its own baseline value, the most important confounder of all, from the other covariates.
+MOST_LEFT = np.array([[0.3], [0.1]])
 
 
 class Ties:
@@ -54,8 +57,9 @@ class Ties:
         """
         members = members.copy()
         while (suspects := members & ~baseline).any() and members.sum() > 1:
-            links = [self.links(members, given) for given in (0, self.arms, self.pair)]
-            separated = np.where(suspects, links[0] - np.minimum(links[1], links[2]), 0)
+            links = self.links(members, 0)
+            left = np.array([self.links(members, given) for given in (self.arms, self.pair)])
+            separated = ((links - left) * (left < MOST_LEFT * links) * suspects).max(0)
             if separated.max() < SEPARATED:
                 break
             members[separated.argmax()] = False
@@ -68,7 +72,7 @@ class Ties:
         precision = np.linalg.inv(self.covariance[columns[:, None], columns])[given:, given:]
         squares = self.size * precision**2 / np.outer(np.diag(precision), np.diag(precision))
         owner = self.needs[terms].argmax(1)
-        costs = (np.minimum(squares, LINK_COST) + np.log1p(squares)) * (owner[:, None] != owner)
+        costs = np.log1p((squares / PLAIN_LINK) ** 2) * (owner[:, None] != owner)
         return np.bincount(owner, costs.sum(1), len(members))
 
     def smallest(self, members: np.ndarray, required: np.ndarray) -> np.ndarray:
