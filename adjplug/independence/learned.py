@@ -4,7 +4,7 @@ With hidden variables they are not causal. But a weak dependence along a chain o
 and does not escape them, so their separations are far better evidence of independence.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -16,15 +16,18 @@ from adjplug.progress import track
 EDGE_PENALTY = 1.0  # times log(rows), as in the BIC
 COEFFICIENT_PENALTY = 3.0  # for each further coefficient of an edge
 RESTARTS = 30
-SWAPS = 3
+KICKS = 3
+FOCUS=1
+SORT=0
+TIERS=1
 MARGIN = 6.0  # a DAG whose BIC is this near the best one's is a rival that the data has not ruled out
 MOST_RIVALS = 8
 MOST_DIRECTIONS = 8
 
 
-def plausible_dags(covariances: Covariances, columns: Sequence[int], progress: bool = False) -> list[Graph]:
+def plausible_dags(covariances: Covariances, columns: Sequence[int], pair: Sequence[int], declared: Collection[int], progress: bool = False) -> list[Graph]:
     """The best DAG found over `columns`, then its close rivals."""
-    from adjplug.independence.order_search import improve, pose  # numba loads only now
+    from adjplug.independence.order_search import improve, pose, start  # numba loads only now
 
     encoding, rows = covariances.encoding, covariances.size
     masks = [encoding.columns[column].missing for column in columns]
@@ -33,27 +36,37 @@ def plausible_dags(covariances: Covariances, columns: Sequence[int], progress: b
     else:
         covariance = covariances.among(columns)
     covariance, widths = compress(covariance, [encoding.widths[column] for column in columns], rows)
-    problem = pose(
-        covariance,
-        widths,
-        rows,
-        EDGE_PENALTY * np.log(rows) + COEFFICIENT_PENALTY * (np.outer(widths, widths) - 1),
-        np.full(len(columns), -1),
-    )
+    penalties = EDGE_PENALTY * np.log(rows) + COEFFICIENT_PENALTY * (np.outer(widths, widths) - 1)
+    x, y = map(columns.index, pair)
+    allowed = np.array([~(1 << x) if TIERS and column in declared else -1 for column in columns])
+    problem = pose(covariance, widths, rows, penalties, allowed)
 
-    order, parents = np.arange(len(columns)), np.zeros(len(columns), np.int64)
-    best = improve(problem, order, parents)
-    optima = {round(best, 2): parents}
-    swaps = np.random.default_rng(0).integers(len(columns), size=(RESTARTS, SWAPS, 2)).tolist()
-    for pairs in track(swaps, "Fitting graphs", show=progress):
-        new_order, new_parents = order.copy(), parents.copy()
-        for i, j in pairs:
-            new_order[i], new_order[j] = new_order[j], new_order[i]
-        cost = improve(problem, new_order, new_parents)
-        optima.setdefault(round(cost, 2), new_parents)  # equivalent DAGs cost the same
+    # The best-explained columns are likely effects, so they start last.
+    unexplained = 1 / np.linalg.inv(covariance + 1e-6 * np.eye(len(covariance))).diagonal()
+    state = start(np.argsort(-unexplained[problem.starts[:-1]].round(6), kind="stable").tolist() if SORT else list(range(len(columns))), np.zeros(len(columns), np.int64))
+    best = improve(problem, state)
+    optima = {round(best, 2): state.parents}
+    for draws in track(np.random.default_rng(0).random((RESTARTS, KICKS, 2)).tolist(), "Fitting graphs", show=progress):
+        order, parents = state.order.tolist(), state.parents.tolist()
+        focus = around(order, parents, x, y) if FOCUS else range(len(order))
+        for which, where in draws:
+            node = focus[int(which * len(focus))]
+            order.remove(node)
+            order.insert(int(where * len(columns)), node)
+        cost = improve(problem, other := start(order, state.parents))
+        optima.setdefault(round(cost, 2), other.parents)  # equivalent DAGs cost the same
         if cost < best + 0.01:
-            best, order, parents = cost, new_order, new_parents
+            best, state = cost, other
     return [as_graph(optima[cost], columns) for cost in sorted(optima)[:MOST_RIVALS] if cost < best + MARGIN]
+
+
+def around(order: list[int], parents: list[int], x: int, y: int) -> list[int]:
+    """The nodes whose places bear on the answer: the pair, their children, and all that the pair descends from."""
+    pair = upstream = 1 << x | 1 << y
+    for node in reversed(order):
+        if upstream >> node & 1:
+            upstream |= parents[node]
+    return [node for node, own in enumerate(parents) if upstream >> node & 1 or own & pair]
 
 
 def compress(covariance: np.ndarray, widths: list[int], rows: float) -> tuple[np.ndarray, list[int]]:

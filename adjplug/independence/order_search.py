@@ -31,6 +31,18 @@ class Problem(NamedTuple):
     factor: np.ndarray
 
 
+class State(NamedTuple):
+    order: np.ndarray
+    parents: np.ndarray  # of each node, all before it in the order
+    costs: np.ndarray
+    passed_parents: np.ndarray  # room to work in: what the node in each place would have, once a mover passed it
+    passed_costs: np.ndarray
+
+
+def start(order: list[int], parents: np.ndarray) -> State:
+    return State(np.array(order), parents.copy(), np.empty(len(order)), parents.copy(), np.empty(len(order)))
+
+
 def pose(covariance: np.ndarray, widths: list[int], rows: float, penalties: np.ndarray, allowed: np.ndarray) -> Problem:
     memo = np.full(2**MEMO_BITS, -1), np.empty(2**MEMO_BITS)
     room = np.empty(len(covariance), np.int64), np.empty(covariance.shape)
@@ -94,44 +106,62 @@ def best_parents(problem: Problem, node: int, before: int, parents: int, newcome
         parents, switches = best, before
 
 
-@njit(cache=True)
-def improve(problem: Problem, order: np.ndarray, parents: np.ndarray) -> float:
-    """Move nodes until no move helps. Changes `order` and `parents` in place, and returns their cost."""
-    count, before = len(order), np.int64(0)
-    costs, passed_costs, passed_parents = np.empty(count), np.empty(count), np.empty(count, np.int64)
-    for node in order:
-        parents[node], costs[node] = best_parents(problem, node, before, parents[node], before)
+@kernel
+def refit(state: State, node: int, parents: int, cost: float) -> int:
+    """Record a node's new parents. Returns the nodes that the change may have unsettled."""
+    changed = parents ^ state.parents[node]
+    state.parents[node], state.costs[node] = parents, cost
+    return 0 if changed == 0 else changed | parents | 1 << node
+
+
+@kernel
+def move(problem: Problem, state: State, node: int) -> int:
+    """Put a node in its best place in the order. Returns the nodes that the move may have unsettled."""
+    order, parents, costs = state.order, state.parents, state.costs
+    at, earlier = 0, np.int64(0)
+    while order[at] != node:
+        earlier |= 1 << order[at]
+        at += 1
+    place, gain, placed_parents, placed_cost = at, -TOLERANCE, parents[node], costs[node]
+    for step in (-1, 1):
+        before, own, cost, others = earlier, parents[node], costs[node], 0.0
+        for to in range(at + step, len(order) if step > 0 else -1, step):
+            other = order[to]
+            theirs, their_cost, shared = parents[other], costs[other], before & ~(1 << other)
+            before ^= 1 << other
+            if step > 0 or own >> other & 1:
+                own, cost = best_parents(problem, node, before, own, 1 << other if step > 0 else before)
+            if step < 0:
+                theirs, their_cost = best_parents(problem, other, shared | 1 << node, theirs, 1 << node)
+            elif theirs >> node & 1:
+                theirs, their_cost = best_parents(problem, other, shared, theirs, shared)
+            state.passed_parents[to], state.passed_costs[to] = theirs, their_cost
+            others += their_cost - costs[other]
+            if others + cost - costs[node] < gain:
+                place, gain, placed_parents, placed_cost = to, others + cost - costs[node] - TOLERANCE, own, cost
+    unsettled = refit(state, node, placed_parents, placed_cost)
+    while at != place:
+        to = at + 1 if place > at else at - 1
+        order[at], order[to] = order[to], node
+        unsettled |= refit(state, order[at], state.passed_parents[to], state.passed_costs[to])
+        at = to
+    return unsettled
+
+
+@kernel
+def improve(problem: Problem, state: State) -> float:
+    """Fit the parents to the order, then move unsettled nodes until there are none. Returns the DAG's cost."""
+    before = unsettled = np.int64(0)
+    for node in state.order:
+        parents, cost = best_parents(problem, node, before, state.parents[node], before)
+        unsettled |= refit(state, node, parents, cost)
         before |= 1 << node
-    node, settled = np.int64(0), 0
-    while settled < count:
-        node, at, earlier = (node + 1) % count, 0, np.int64(0)
-        while order[at] != node:
-            earlier |= 1 << order[at]
-            at += 1
-        place, gain, placed_parents, placed_cost = at, -TOLERANCE, parents[node], costs[node]
-        for step in (-1, 1):
-            before, own, cost, others = earlier, parents[node], costs[node], 0.0
-            for to in range(at + step, count if step > 0 else -1, step):
-                other = order[to]
-                theirs, their_cost, shared = parents[other], costs[other], before & ~(1 << other)
-                before ^= 1 << other
-                if step > 0 or own >> other & 1:
-                    own, cost = best_parents(problem, node, before, own, 1 << other if step > 0 else before)
-                if step < 0:
-                    theirs, their_cost = best_parents(problem, other, shared | 1 << node, theirs, 1 << node)
-                elif theirs >> node & 1:
-                    theirs, their_cost = best_parents(problem, other, shared, theirs, shared)
-                passed_parents[to], passed_costs[to] = theirs, their_cost
-                others += their_cost - costs[other]
-                if others + cost - costs[node] < gain:
-                    place, gain, placed_parents, placed_cost = to, others + cost - costs[node] - TOLERANCE, own, cost
-        settled = settled + 1 if place == at else 0
-        while at != place:
-            to = at + 1 if place > at else at - 1
-            other = order[at] = order[to]
-            parents[other], costs[other], at = passed_parents[to], passed_costs[to], to
-        order[at], parents[node], costs[node] = node, placed_parents, placed_cost
+    node = np.int64(0)
+    while unsettled != 0:
+        node = (node + 1) % len(state.order)
+        if unsettled >> node & 1:
+            unsettled = (unsettled | move(problem, state, node)) & ~(1 << node)
     total = 0.0
-    for cost in costs:
+    for cost in state.costs:
         total += cost
     return total

@@ -11,6 +11,7 @@ from adjplug.independence.curves import CurveFinder
 from adjplug.methods.ldp.facts import Facts
 
 CLOSER_LOOK_ALPHA = 1e-3
+SEED_ALPHA=0
 VISIBLE = 2.5
 
 
@@ -36,7 +37,7 @@ class FittedFacts(Facts):
     def may_separate(self, a: int, b: int, given: Collection[int]) -> bool:
         if a not in self.best or b not in self.best:
             return True
-        return all(is_separated(dag, a, b, [v for v in given if v in dag]) for dag in self.dags)
+        return all(Paths(dag,[a],[b]).shortest_open(set(given), Paths(dag,[a],[b]).ancestors(given)) is None for dag in self.dags)
 
     def doubts(self, a: int, given: Sequence[int], before: Collection[int]) -> bool:
         if a == self.x:
@@ -53,7 +54,7 @@ class FittedFacts(Facts):
 
     def separator(self, a: int, b: int) -> Collection[int] | None:
         candidates = islice(Paths(self.best, [a], [b]).minimal_separators(set(self.columns) - {a, b}), 2)
-        return next((given for given in candidates if self.independent([a], b, given)), None)
+        return next((given for given in candidates if self.independent([a], b, given, SEED_ALPHA)), None)
 
     def upstream(self, nodes: Sequence[int]) -> Collection[int]:
         return self.best.ancestors(nodes)

@@ -33,7 +33,7 @@ def fit_facts(table: Table, declared: Collection[Name], ci_test: str, alpha: flo
     near = near_columns(auto, x, y, pool, alpha)
     if more := finder.curved(near, near) - curved:
         auto = AutoTest(Encoding.of(table, curved | more), progress)
-    dags = plausible_dags(auto.linear.all_rows, near, progress)
+    dags = plausible_dags(auto.linear.all_rows, near, [x, y], {i for i in near if names[i] in declared}, progress)
     return FittedFacts(
         named_test(ci_test, table, progress, auto), x, y, alpha, dags, table, finder, auto.encoding.curved
     )
