@@ -38,6 +38,11 @@ class Column:
     def discrete(self) -> bool:
         return self.levels is not None
 
+    @property
+    def size(self) -> int:
+        """The number of levels; zero for numbers."""
+        return len(self.levels or ())
+
 
 def read_column(name: Name, series: pd.Series, weights: np.ndarray | None) -> Column:
     dtype = series.dtype

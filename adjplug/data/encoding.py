@@ -1,6 +1,6 @@
 """Columns as rows of numbers ("features"): a number is itself, and a category is one indicator per level but one."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -19,7 +19,7 @@ class Encoding:
     def __init__(self, columns: Sequence[Column], weights: np.ndarray | None, curved: Collection[int] = ()) -> None:
         self.columns, self.weights, self.curved = columns, weights, frozenset(curved)
         self.widths = [len(column.levels) - 1 if column.levels else 1 for column in columns]
-        for index in curved:
+        for index in self.curved:
             self.widths[index] += CURVE_WIDTH
         self.starts = np.cumsum([0, *self.widths]).tolist()
         self.owners = np.repeat(np.arange(len(columns)), self.widths)
@@ -27,8 +27,14 @@ class Encoding:
         self._scales: dict[int, tuple[float, float]] = {}
 
     @classmethod
-    def of(cls, table: Table, curved: Collection[int] = ()) -> "Encoding":
-        return cls(list(table.columns.values()), table.weights, curved)
+    def of(cls, table: Table) -> "Encoding":
+        return cls(list(table.columns.values()), table.weights)
+
+    def with_curves(self, curved: Iterable[int]) -> "Encoding":
+        """The same columns, with these curved too."""
+        other = Encoding(self.columns, self.weights, self.curved.union(curved))
+        other._scales = self._scales
+        return other
 
     def features(self, indices: Sequence[int]) -> np.ndarray:
         """The numbers of these columns' features."""

@@ -27,7 +27,7 @@ def without_relations(table: Table, declared: Collection[Name] = (), covariances
     """
     covariances = covariances or Covariances(Encoding.of(table))
     encoding, names = covariances.encoding, list(table.columns)
-    x, y = names.index(table.exposure), names.index(table.outcome)
+    x, y = table.pair
     columns, rows = suspects(table, covariances, [x, y])
     joint = covariances if rows is None else Covariances(encoding, rows)
     kept = {x, y, *(column for column in columns if names[column] in declared)}

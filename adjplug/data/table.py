@@ -38,6 +38,12 @@ class Table:
         return self.count(())
 
     @property
+    def pair(self) -> tuple[int, int]:
+        """The positions of the exposure and the outcome among the columns."""
+        names = list(self.columns)
+        return names.index(self.exposure), names.index(self.outcome)
+
+    @property
     def covariates(self) -> tuple[Name, ...]:
         return tuple(name for name in self.columns if name not in (self.exposure, self.outcome))
 

@@ -8,8 +8,7 @@ from adjplug.data.encoding import Encoding
 from adjplug.independence.base import Findings, Test
 from adjplug.independence.linear import LinearTest
 
-ROWS_PER_STRATUM = 20
-CELLS_PER_ROW = 4
+ROWS_PER_STRATUM = 10
 
 
 class AutoTest(Test):
@@ -18,7 +17,7 @@ class AutoTest(Test):
     def __init__(self, encoding: Encoding, progress: bool = False) -> None:
         self.encoding = encoding
         self.linear = LinearTest(encoding, progress)
-        self.levels = [len(column.levels or ()) for column in encoding.columns]  # zero for numbers
+        self.levels = [column.size for column in encoding.columns]  # zero for numbers
         self.size = self.linear.all_rows.size
 
     @cached_property
@@ -27,29 +26,31 @@ class AutoTest(Test):
 
         return GTest(self.encoding.columns, self.encoding.weights)
 
-    def most_countable_levels(self, one: int, given: Sequence[int]) -> float:
-        """How many levels a column may have for its table with these to be worth counting."""
-        strata = prod(self.levels[i] for i in given)
-        if not strata or not self.levels[one] or (given and strata * ROWS_PER_STRATUM > self.size):
-            return 0
-        return CELLS_PER_ROW * self.size / (strata * self.levels[one])
+    def can_count(self, one: int, given: Sequence[int]) -> bool:
+        if not self.levels[one] or not (possible := prod(self.levels[i] for i in given)):
+            return False
+        if not given or possible * ROWS_PER_STRATUM <= self.size:
+            return True
+        from adjplug.data.counts import renumber, strata
+
+        codes, _ = strata([self.encoding.columns[i] for i in given], self.encoding.length)
+        return renumber(codes)[1] * ROWS_PER_STRATUM <= self.size
 
     def expect(self, columns: Sequence[int]) -> None:
         if not all(self.levels[i] for i in columns):
             self.linear.expect(columns)
 
     def run(self, many: Sequence[int], one: int, given: Sequence[int]) -> Findings:
-        if not (most := self.most_countable_levels(one, given)):
+        counted = [at for at, i in enumerate(many) if self.levels[i]] if self.levels[one] else []
+        if not counted or not self.can_count(one, given):
             return self.linear.run(many, one, given)
-        findings = Findings.unknown(len(many))
-        for counted in (True, False):
-            if batch := [at for at, i in enumerate(many) if (0 < self.levels[i] <= most) == counted]:
-                test = self.counting if counted else self.linear
-                findings.fill(batch, test.run([many[at] for at in batch], one, given))
+        if len(counted) == len(many):
+            return self.counting.run(many, one, given)
+        findings, others = Findings.unknown(len(many)), [at for at, i in enumerate(many) if not self.levels[i]]
+        for test, batch in [(self.counting, counted), (self.linear, others)]:
+            findings.fill(batch, test.run([many[at] for at in batch], one, given))
         return findings
 
     def run_given_rest(self, many: Sequence[int], one: int, given: Sequence[int]) -> Findings:
-        fewest, *rest = sorted(many, key=self.levels.__getitem__)
-        if 0 < self.levels[fewest] <= self.most_countable_levels(one, [*given, *rest]):
-            return self.counting.run_given_rest(many, one, given)
-        return self.linear.run_given_rest(many, one, given)
+        test = self.counting if self.can_count(one, [*given, *many]) else self.linear
+        return test.run_given_rest(many, one, given)

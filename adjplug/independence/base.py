@@ -17,8 +17,9 @@ class Findings(NamedTuple):
     @classmethod
     def from_chi_square(cls, statistic: np.ndarray, freedom: np.ndarray) -> "Findings":
         freedom = np.where(freedom > 0, freedom, np.nan)
-        excess = np.fmax(statistic / freedom, 1)
-        return cls(chdtrc(freedom, statistic), np.sqrt(np.fmax(freedom * (excess - 1 - np.log(excess)), 0)))
+        excess = statistic / freedom
+        p, excess = chdtrc(freedom, excess * freedom), np.fmax(excess, 1)
+        return cls(p, np.sqrt(np.fmax(freedom * (excess - 1 - np.log(excess)), 0)))
 
     @classmethod
     def unknown(cls, count: int) -> "Findings":

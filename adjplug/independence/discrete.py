@@ -11,9 +11,10 @@ import numpy as np
 from numba import njit
 
 from adjplug.data import Column
-from adjplug.data.counts import crosstab, strata
+from adjplug.data.counts import crosstab, join, strata, within_strata
 from adjplug.independence.base import Findings, Test
 
+FEW_CELLS = 2**14
 MOST_CELLS = 2**24
 DENSE = 5.0  # an expected count from which a cell follows the chi-square limit
 FEWEST_INFORMATIVE_ROWS = 20
@@ -26,19 +27,17 @@ class GTest(Test):
     def run(self, many: Sequence[int], one: int, given: Sequence[int]) -> Findings:
         target = self.columns[one]
         codes, bound = strata([self.columns[i] for i in given], len(target.values))
-        levels = len(target.levels or ())
-        if bound * levels > MOST_CELLS:
-            return Findings.unknown(len(many))
-        codes *= levels
-        codes += target.values  # a missing stratum stays below zero
-        np.maximum(codes, -1, out=codes)
-        if target.missing is not None:
-            codes[target.missing] = -1
+        room = max(len(codes), FEW_CELLS)
+        if bound * target.size > room:
+            target = within_strata(target, codes)
         results = np.zeros((len(many), 2))
-        for at, index in enumerate(many):
-            column = self.columns[index]
-            if bound * levels * len(column.levels or ()) <= MOST_CELLS:
-                results[at] = _calibrated_g(crosstab(codes, bound * levels, column, self.weights), levels)
+        if (height := bound * target.size) <= MOST_CELLS:
+            rows = join(codes, target)
+            for at, index in enumerate(many):
+                if height * (column := self.columns[index]).size > 4 * room:
+                    column = within_strata(column, codes)
+                if height * column.size <= MOST_CELLS:
+                    results[at] = _calibrated_g(crosstab(rows, height, column, self.weights), target.size)
         return Findings.from_chi_square(*results.T)
 
 

@@ -47,7 +47,7 @@ class Answer(ABC):
         for name in self.require_set():
             terms.append(f"C({quoted(name)})" if name in self.categorical else quoted(name))
             if name in self.curved:
-                terms.append(f"I({quoted(name)} ** 2)")
+                terms.append(f"I({quoted(name)} ** 2.0)")
         return f"{quoted(self.outcome)} ~ {' + '.join(terms)}"
 
     def plot(self, **options: Any) -> Any:

@@ -1,33 +1,46 @@
 """Which columns are shown not to descend from the exposure. Sound with hidden variables, under faithfulness.
 
-The rules, for a minimal separator S of A and B (Claassen and Heskes 2011):
+The rules, for a set S that separates A and B (Claassen and Heskes 2011):
 
 1. If adding C to S makes A and B dependent, C causes none of A, B and S.
-2. Every member of S causes A or B.
+2. If S is minimal, every member of it causes A or B.
 
 And for the exposure X: a column independent of X, given only non-descendants of X, is one too.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
-from itertools import combinations
+from collections.abc import Collection
+from functools import cache
 
 from adjplug.methods.ldp.facts import Facts
 
 COLLIDER_STRENGTH = 3.5
-SEPARATOR_STRENGTH = 2.5
+SEPARATOR_STRENGTH = 5.0
 
 
 def non_descendants(facts: Facts, declared: Collection[int]) -> set[int]:
     x, y = facts.x, facts.y
     not_caused: dict[int, set[int]] = defaultdict(set, {x: set(declared)})
-    causes_either = []
-    for a, middle, b, given in separated_neighbours(facts):
+    causes_either, faint = [], []
+    separator = cache(facts.separator)
+    for a, middle, b in facts.triples():
+        # The analyst suspects an effect, so the pair's own independence is too likely a cancellation to build on.
+        if {a, b} == {x, y} or (given := separator(a, b)) is None:
+            continue
         if middle not in given:
             if facts.strength(a, b, [*given, middle]) > COLLIDER_STRENGTH:
                 not_caused[middle] |= {a, b, *given}
+            else:
+                faint.append((a, middle, b, given))
         elif facts.strength(a, b, set(given) - {middle}) > SEPARATOR_STRENGTH:
             causes_either += [(middle, a, b), (middle, b, a)]
+
+    # With its other causes held still, a collider joins its two ends more strongly.
+    for a, middle, b, given in faint:
+        wider = sorted({*given, *not_caused[middle].intersection(facts.neighbours(middle))} - {a, b})
+        if not {a, b} <= not_caused[middle] and len(wider) > len(given) and facts.independent([a], b, wider):
+            if facts.strength(a, b, [*wider, middle]) > COLLIDER_STRENGTH:
+                not_caused[middle] |= {a, b, *wider}
 
     before, known = not_caused[x], -1
     while known < (known := sum(map(len, not_caused.values()))):
@@ -37,21 +50,7 @@ def non_descendants(facts: Facts, declared: Collection[int]) -> set[int]:
             if middle != x and {a, b} <= before | {x}:
                 before.add(middle)
         before -= {x, y}
-        held = before.intersection(facts.covariates)
-        for given in dict.fromkeys([frozenset(), frozenset(held & set(facts.upstream([x]))), frozenset(held)]):
-            before.update(facts.independent([v for v in facts.covariates if v not in before], x, sorted(given)))
+        held = [v for v in facts.near if v in before]
+        for given in dict.fromkeys([(), tuple(facts.likely_causes([x], held)), tuple(held)]):
+            before.update(facts.independent([v for v in facts.near if v not in before], x, given))
     return before
-
-
-def separated_neighbours(facts: Facts) -> Iterator[tuple[int, int, int, Collection[int]]]:
-    """Each `a - middle - b` upstream of the exposure whose ends have a minimal separator, with that separator."""
-    upstream = facts.upstream([facts.x])
-    separators: dict[tuple[int, int], Collection[int] | None] = {}
-    for middle in sorted(upstream):
-        for a, b in combinations(sorted(node for node in facts.neighbours(middle) if node in upstream), 2):
-            # The analyst suspects an effect, so the pair's own independence is too likely a cancellation to build on.
-            if b not in facts.neighbours(a) and {a, b} != {facts.x, facts.y}:
-                if (a, b) not in separators:
-                    separators[a, b] = facts.separator(a, b)
-                if (given := separators[a, b]) is not None:
-                    yield a, middle, b, given

@@ -63,7 +63,7 @@ def ldp(
     if callable(ci_test):
         names = read_names(data, exposure, outcome, declared)
         test = OneByOneTest(by_names(ci_test, names), progress)
-        facts = TestedFacts(test, names.index(exposure), names.index(outcome), range(len(names)), alpha)
+        facts = TestedFacts(test, names.index(exposure), names.index(outcome), len(names), alpha)
         return search(facts, names, declared, assumed)
 
     def search_table(table: Table) -> LDPResult:
@@ -128,7 +128,7 @@ def search(facts: Facts, names: Sequence[Name], pretreatment: Sequence[Name], no
     declared = {column for column, name in enumerate(names) if name in wanted}
     decision = decide(facts, declared if pretreatment else None, nothing_hidden)
     roles = reconcile(
-        assign_roles(facts.test, facts.x, facts.y, facts.everything, facts.alpha), facts, decision, declared
+        assign_roles(facts.test, facts.x, facts.y, facts.covariates, facts.alpha), facts, decision, declared
     )
     evidence: Any = decision.evidence if decision.verdict == "supported" else None
     return LDPResult(
@@ -137,8 +137,8 @@ def search(facts: Facts, names: Sequence[Name], pretreatment: Sequence[Name], no
         adjustment_set=None if decision.chosen is None else named(decision.chosen),
         verdict=decision.verdict,
         rows_used=0,
-        partition={names[column]: roles[column] for column in facts.everything},
-        reasons={names[v]: reason(v, roles[v], decision, declared, v in facts.sparse) for v in facts.everything},
+        partition={names[column]: roles[column] for column in facts.covariates},
+        reasons={names[v]: reason(v, roles[v], decision, declared, v in facts.sparse) for v in facts.covariates},
         evidence=evidence and replace(evidence, witnesses=tuple(names[v] for v in evidence.witnesses)),
         non_descendants=named(decision.before),
         candidate_sets=tuple(map(named, decision.candidates)),

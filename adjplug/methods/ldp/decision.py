@@ -30,11 +30,11 @@ def decide(facts: Facts, declared: Collection[int] | None, nothing_hidden: bool)
     before = non_descendants(facts, declared or ())
     if nothing_hidden and declared is not None:
         chosen = double_selection(facts, declared, before)
-        later = tied_to_both(facts, [v for v in facts.everything if v not in before], chosen, facts.alpha)
+        later = tied_to_both(facts, [v for v in facts.covariates if v not in before], chosen, facts.alpha)
         return Decision(chosen, before, weigh_evidence(facts, chosen, before), taken_as_later=later)
 
     cpdags = facts.cpdags() if nothing_hidden else []
-    if (optimal := identified_set(facts, cpdags)) is not None:
+    if (optimal := identified_set(facts, cpdags, before)) is not None:
         optimal = without_costly(facts, optimal)
         return Decision(optimal, before, weigh_evidence(facts, optimal, before) if before >= set(optimal) else None)
 

@@ -9,83 +9,82 @@ Let Z and W be non-descendants of the exposure X. Then Z is valid if
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from math import sqrt
 from typing import Generic, TypeVar
-
-import numpy as np
-from scipy.special import ndtri
 
 from adjplug.methods.ldp.facts import Facts
 from adjplug.methods.ldp.selection import outcome_boundary
 
 T = TypeVar("T")
 
-WIDEST_BOUND = 0.15
-WIDEST_NULL_BOUND = 0.1
 WITNESS_STRENGTH = 4.0
-CONFIDENCE_Z = 1.96
+MOST_WITNESSES = 6
+MOST_LEAK = 3.3
+MOST_DOUBT = 0.16
 
 
 @dataclass(frozen=True)
 class Evidence(Generic[T]):
-    """Why a set is supported.
+    """Why a set is supported. `witnesses` is empty when the set separates the exposure from the outcome.
 
-    `bias_bound` is a 95% bound on how far unblocked confounding can have moved the exposure's partial correlation
-    with the outcome. Smaller is stronger. `witnesses` is empty when the set separates the exposure from the outcome.
+    Biases are in standard deviations of the outcome for one standard deviation of the exposure.
     """
 
     witnesses: tuple[T, ...]  # the strongest first
-    bias_bound: float
-    p_value: float  # of the independence that the answer rests on
+    z: float  # the size of the bias that they point to, in standard errors
+    standard_error: float
 
     @property
     def witness(self) -> T | None:
         return self.witnesses[0] if self.witnesses else None
 
     @property
+    def bias_bound(self) -> float:
+        """A 95% bound on the bias that is left after adjusting. Smaller is stronger."""
+        return (self.z + 1.96) * self.standard_error
+
+    @property
     def sufficient(self) -> bool:
-        return self.bias_bound <= (WIDEST_BOUND if self.witnesses else WIDEST_NULL_BOUND)
+        """A test that finds nothing is evidence only if it was sharp. A hint of bias demands a far sharper one."""
+        return (self.z**2 + 3) * self.standard_error <= MOST_DOUBT
 
 
 def find_evidence(facts: Facts, before: Collection[int]) -> tuple[list[int], Evidence[int] | None]:
-    """A set among the non-descendants `before`, and the best evidence for it, which may not be sufficient."""
-    pool = sorted(set(before).intersection(facts.covariates))
-    chosen = outcome_boundary(facts, [v for v in pool if v in facts.upstream([facts.x, facts.y])])
+    """A set among the non-descendants `before`, and the evidence for it, which may be none or not sufficient."""
+    pool = facts.likely_causes([facts.x, facts.y], before)
+    chosen = outcome_boundary(facts, pool)
     if evidence := weigh_evidence(facts, chosen, before):
         return chosen, evidence
-    for smaller in [pool, *([v for v in pool if v != collider] for collider in chosen)][:RETRIES]:
-        other = outcome_boundary(facts, smaller)
-        if other != chosen and (evidence := weigh_evidence(facts, other, before)):
+    # A member may be a collider between hidden causes, and so open a path that nothing else can block.
+    for collider in chosen:
+        other = outcome_boundary(facts, [v for v in pool if v != collider])
+        if len(other) < len(chosen) - 1 and (evidence := weigh_evidence(facts, other, before)):
             return other, evidence
     return chosen, None
-
-
-RETRIES = 99
 
 
 def weigh_evidence(facts: Facts, chosen: Sequence[int], before: Collection[int]) -> Evidence[int] | None:
     """The evidence for one set of non-descendants."""
     x, y = facts.x, facts.y
-    if facts.independent([x], y, chosen) and not facts.doubts(x, chosen, before):
-        p = facts.test([x], y, chosen).p.item()
-        return Evidence((), (z_score(p) + CONFIDENCE_Z) / np.sqrt(facts.rows), p)
+    if facts.independent([x], y, chosen) and not facts.doubts_no_effect(chosen, before):
+        return Evidence((), facts.z_score(x, chosen), 1 / sqrt(facts.rows))
 
-    outside = [v for v in facts.covariates if v in before and v not in chosen]
-    candidates = facts.independent(outside, y, [x, *chosen])
-    ties = facts.test(candidates, x, chosen).strength
-    witnesses = [candidates[i] for i in np.argsort(-ties, kind="stable") if ties[i] > WITNESS_STRENGTH]
-    if not witnesses or facts.doubts(witnesses[0], [x, *chosen], before):
+    candidates = facts.independent([v for v in facts.near if v in before and v not in chosen], y, [x, *chosen])
+    witnesses = strongest_witnesses(facts, candidates, chosen)
+    if not witnesses:
         return None
-    # Each further witness counts for what it adds to the stronger ones.
-    held, pulls, leaks = [], [], []
-    for witness in witnesses[:4]:
-        pull, p = facts.strength(witness, x, [*chosen, *held]), facts.test([witness], y, [x, *chosen, *held]).p.item()
-        if not held or (pull > WITNESS_STRENGTH and p >= 0):
-            held, pulls, leaks = [*held, witness], [*pulls, pull], [*leaks, p]
-    # Bias moves a witness's z statistic with the outcome by the bias times its z statistic with the exposure.
-    strength = np.linalg.norm(pulls)
-    bound = (np.dot(pulls, z_score(np.array(leaks))) / strength + CONFIDENCE_Z) / strength
-    return Evidence(tuple(held), float(bound), leaks[0])
+    evidence = Evidence(tuple(witnesses), *facts.leak(witnesses, chosen))
+    if evidence.z > MOST_LEAK or (evidence.sufficient and facts.doubts_witnesses(witnesses, chosen)):
+        return None
+    return evidence
 
 
-def z_score(p: T) -> T:
-    return -ndtri(np.divide(p, 2))
+def strongest_witnesses(facts: Facts, candidates: Sequence[int], chosen: Sequence[int]) -> list[int]:
+    """One at a time, the candidate that tells most about the exposure beyond the set and those already taken."""
+    witnesses: list[int] = []
+    while candidates and len(witnesses) < MOST_WITNESSES:
+        ties = facts.test(candidates, facts.x, [*chosen, *witnesses]).strength.tolist()
+        ranked = sorted(zip(ties, candidates, strict=True), reverse=True)
+        candidates = [candidate for tie, candidate in ranked if tie > WITNESS_STRENGTH]
+        witnesses, candidates = witnesses + candidates[:1], candidates[1:]
+    return witnesses

@@ -62,7 +62,7 @@ def advice(facts: Facts, decision: Decision, names: Sequence[Name], nothing_hidd
     unplaced = [names[v] for v in facts.neighbours(facts.x) if v not in decision.before and v != facts.y]
     ways = []
     if evidence := decision.evidence:
-        ways.append(f"Add rows: a set fits, but its bias could still be as large as {evidence.bias_bound:.2f}.")
+        ways.append(f"Add rows: a set fits, but its bias could still be as large as {evidence.bias_bound:.2f} SD.")
     if unplaced:
         ways.append(f"Declare in pretreatment= those that {x} cannot affect among {listing(unplaced)}.")
     if nothing_hidden:

@@ -7,8 +7,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
 from itertools import compress
 
+from scipy.special import ndtri
+
 from adjplug.graphs import Graph
 from adjplug.independence import Test
+from adjplug.independence.instruments import Leak
 
 
 class Facts(ABC):
@@ -18,26 +21,39 @@ class Facts(ABC):
     incomplete: Collection[int] = ()  # columns with missing values
     sparse: Collection[int] = ()  # columns that are missing in most rows
 
-    def __init__(self, test: Test, x: int, y: int, columns: Sequence[int], alpha: float) -> None:
-        self.test, self.x, self.y, self.columns, self.alpha = test, x, y, columns, alpha
-        self.covariates = [column for column in columns if column not in (x, y)]  # those that the search looks at
-        self.everything = self.covariates
+    def __init__(self, test: Test, x: int, y: int, count: int, alpha: float) -> None:
+        self.test, self.x, self.y, self.alpha = test, x, y, alpha
+        self.covariates = [column for column in range(count) if column not in (x, y)]
+        self.near = self.covariates  # those that the search looks at
 
     def independent(self, many: Iterable[int], one: int, given: Collection[int] = (), alpha: float = 0) -> list[int]:
         """Those of `many` that are independent of `one`. A test without power shows no independence."""
-        many = [column for column in many if self.may_separate(column, one, given)]
+        connected = self.connected(one, given)
+        many = [column for column in many if column not in connected]
         return list(compress(many, self.test(many, one, list(given)).p >= max(alpha, self.alpha)))
 
     def strength(self, a: int, b: int, given: Collection[int] = ()) -> float:
         """About the z statistic of the dependence; zero without power."""
         return self.test([a], b, list(given)).strength.item()
 
-    def may_separate(self, a: int, b: int, given: Collection[int]) -> bool:
-        """False when there is reason beyond the test itself to think the two dependent."""
-        return True
+    def z_score(self, a: int, given: Sequence[int]) -> float:
+        """The z statistic of a test between `a` and the outcome that found no dependence."""
+        return abs(ndtri(self.test([a], self.y, given).p.item() / 2))
 
-    def doubts(self, a: int, given: Sequence[int], before: Collection[int]) -> bool:
-        """Whether a closer look undermines the independence of `a` and the outcome, on which an answer would rest."""
+    def leak(self, witnesses: Sequence[int], chosen: Sequence[int]) -> Leak:
+        """Bias moves a witness's z statistic with the outcome by about the bias times its z with the exposure."""
+        return Leak(self.z_score(witnesses[0], [self.x, *chosen]), 1 / self.strength(witnesses[0], self.x, chosen))
+
+    def connected(self, node: int, given: Collection[int]) -> Collection[int]:
+        """Columns that there is reason beyond a test to think dependent on `node`, given the others of `given`."""
+        return ()
+
+    def doubts_witnesses(self, witnesses: Sequence[int], chosen: Sequence[int]) -> bool:
+        """Whether a closer look undermines their independence of the outcome."""
+        return False
+
+    def doubts_no_effect(self, chosen: Sequence[int], before: Collection[int]) -> bool:
+        """Whether a closer look undermines the exposure's independence of the outcome."""
         return False
 
     @abstractmethod
@@ -49,8 +65,12 @@ class Facts(ABC):
         """A minimal set given which the two are independent, if one is found."""
 
     @abstractmethod
-    def upstream(self, nodes: Sequence[int]) -> Collection[int]:
-        """`nodes`, and the columns worth examining as their causes."""
+    def triples(self) -> Iterable[tuple[int, int, int]]:
+        """The paths `a - middle - b` that may show what causes the exposure."""
+
+    @abstractmethod
+    def likely_causes(self, nodes: Sequence[int], among: Collection[int]) -> list[int]:
+        """Those of `among` that may be ancestors of `nodes`."""
 
     @abstractmethod
     def cpdags(self) -> list[Graph]:

@@ -1,63 +1,89 @@
 """Facts from data: an independence counts only when the test and every plausible DAG agree on it."""
 
-from collections.abc import Collection, Sequence
-from itertools import islice
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
+from itertools import combinations, islice
 
 from adjplug.data import Table
-from adjplug.graphs import Graph, is_separated
-from adjplug.graphs.separation import Paths
-from adjplug.independence import Test
-from adjplug.independence.curves import CurveFinder
+from adjplug.graphs import Graph
+from adjplug.graphs.separation import Paths, connected
+from adjplug.independence import AutoTest, Test
+from adjplug.independence.instruments import InstrumentModel, Leak
+from adjplug.independence.robust import robust_p_value
 from adjplug.methods.ldp.facts import Facts
 
 CLOSER_LOOK_ALPHA = 1e-3
-SEED_ALPHA=0
 VISIBLE = 2.5
 
 
 class FittedFacts(Facts):
-    def __init__(
-        self,
-        test: Test,
-        x: int,
-        y: int,
-        alpha: float,
-        dags: list[Graph],
-        table: Table,
-        curves: CurveFinder,
-        curved: Collection[int],
-    ) -> None:
-        super().__init__(test, x, y, dags[0].nodes, alpha)
-        self.dags, self.best, self.table, self.curves = dags, dags[0], table, curves
-        self.curved, self.rows = curved, table.count([table.exposure, table.outcome])
-        self.everything = [column for column in range(len(table.columns)) if column not in (x, y)]
-        self.incomplete = {i for i, column in enumerate(table.columns.values()) if column.missing is not None}
+    """`test` answers the questions. `auto` is the default test of the same table, whose covariances measure bias."""
+
+    def __init__(self, table: Table, test: Test, auto: AutoTest, dags: list[Graph], alpha: float) -> None:
+        super().__init__(test, *table.pair, len(table.columns), alpha)
+        self.table, self.auto, self.linear, self.curved = table, auto, auto.linear, auto.encoding.curved
+        self.dags, self.best = dags, dags[0]
+        self.near = [column for column in self.covariates if column in self.best]
+        self.rows = table.count([table.exposure, table.outcome])
+        self.incomplete = auto.linear.incomplete
         self.sparse = {i for i, name in enumerate(table.columns) if table.is_sparse(name)}
+        self._connected = cache(lambda node, given: set().union(*(connected(dag, node, given) for dag in dags)))
 
-    def may_separate(self, a: int, b: int, given: Collection[int]) -> bool:
-        if a not in self.best or b not in self.best:
-            return True
-        return all(Paths(dag,[a],[b]).shortest_open(set(given), Paths(dag,[a],[b]).ancestors(given)) is None for dag in self.dags)
+    def connected(self, node: int, given: Collection[int]) -> Collection[int]:
+        return self._connected(node, frozenset(given)) if node in self.best else ()
 
-    def doubts(self, a: int, given: Sequence[int], before: Collection[int]) -> bool:
-        if a == self.x:
-            # An effect and its confounding can cancel. A common cause then passes for a common effect.
-            unplaced = [node for node in self.neighbours(a) if node not in before and node not in (self.y, *given)]
-            if any(self.strength(a, self.y, [*given, node]) > VISIBLE for node in unplaced):
-                return True
-        names = list(self.table.columns)
-        rows = self.table.complete(names[i] for i in (a, self.y, *given))
-        return self.curves.overlooked(a, self.y, given, rows) < CLOSER_LOOK_ALPHA
+    def leak(self, witnesses: Sequence[int], chosen: Sequence[int]) -> Leak:
+        return self._model(witnesses, chosen).leak()
+
+    def doubts_witnesses(self, witnesses: Sequence[int], chosen: Sequence[int]) -> bool:
+        return self._model(witnesses, chosen).is_outvoted() or self._overlooked(witnesses[0], [self.x, *chosen])
+
+    def doubts_no_effect(self, chosen: Sequence[int], before: Collection[int]) -> bool:
+        # An effect and its confounding can cancel. A common cause then passes for a common effect.
+        unplaced = [v for v in self.neighbours(self.x) if v not in before and v not in (self.y, *chosen)]
+        cancels = any(self.strength(self.x, self.y, [*chosen, v]) > VISIBLE for v in unplaced)
+        return cancels or self._overlooked(self.x, chosen)
+
+    def _model(self, witnesses: Sequence[int], chosen: Sequence[int]) -> InstrumentModel:
+        covariances = self.linear.covariances([self.x, self.y, *chosen, *witnesses])
+        return InstrumentModel(covariances, self.x, self.y, chosen, witnesses)
+
+    def _overlooked(self, a: int, given: Sequence[int]) -> bool:
+        weights = self.linear.covariances([a, self.y, *given]).weights
+        return robust_p_value(self.linear.encoding, a, self.y, given, weights) < CLOSER_LOOK_ALPHA
 
     def neighbours(self, node: int) -> Collection[int]:
         return self.best.linked(node)
 
     def separator(self, a: int, b: int) -> Collection[int] | None:
-        candidates = islice(Paths(self.best, [a], [b]).minimal_separators(set(self.columns) - {a, b}), 2)
-        return next((given for given in candidates if self.independent([a], b, given, SEED_ALPHA)), None)
+        if b not in self.connected(a, ()):
+            return () if self.independent([b], a) else None
+        candidates = islice(Paths(self.best, [a], [b]).minimal_separators(set(self.best.nodes) - {a, b}), 2)
+        return next((given for given in candidates if self.independent([b], a, given)), None)
 
-    def upstream(self, nodes: Sequence[int]) -> Collection[int]:
-        return self.best.ancestors(nodes)
+    def triples(self) -> Iterator[tuple[int, int, int]]:
+        upstream = self.best.ancestors(self.x)
+        for middle in sorted(upstream):
+            for a, b in combinations(sorted(upstream.intersection(self.neighbours(middle))), 2):
+                if b not in self.neighbours(a):
+                    yield a, middle, b
+
+    def likely_causes(self, nodes: Sequence[int], among: Collection[int]) -> list[int]:
+        return sorted(self.best.ancestors(nodes).intersection(among))
 
     def cpdags(self) -> list[Graph]:
         return [dag.cpdag() for dag in self.dags]
+
+
+class TabledFacts(FittedFacts):
+    """Facts about categories whose effects do not add up, so that no linear model can judge them."""
+
+    def leak(self, witnesses: Sequence[int], chosen: Sequence[int]) -> Leak:
+        z, error = Facts.leak(self, witnesses, chosen)
+        return Leak(z, error * TABLE_BLUNTNESS)
+
+    def doubts_witnesses(self, witnesses: Sequence[int], chosen: Sequence[int]) -> bool:
+        return False
+
+
+TABLE_BLUNTNESS = 1.0

@@ -1,23 +1,30 @@
 """With no hidden confounders and nothing declared: answer where the equivalence class identifies the effect."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
 from adjplug.graphs import Graph, is_adjustment_set, optimal_adjustment_set
 from adjplug.methods.ldp.facts import Facts
 
 MOST_CANDIDATES = 32
+CHECK = 0
 
 
-def identified_set(facts: Facts, cpdags: Sequence[Graph]) -> list[int] | None:
+def identified_set(facts: Facts, cpdags: Sequence[Graph], before: Collection[int]) -> list[int] | None:
     """The optimal set of the likeliest class, if it is valid in every rival too."""
     x, y = facts.x, facts.y
     chosen = optimal_adjustment_set(cpdags[0], x, y) if cpdags else None
     if chosen is None or not all(is_adjustment_set(rival, x, y, chosen) for rival in cpdags[1:]):
         return None
-    if facts.may_separate(x, y, chosen) and y not in cpdags[0].possible_descendants(x):
-        if facts.doubts(x, chosen, set(facts.columns) - cpdags[0].possible_descendants(x)):
-            return None
+    if (
+        CHECK
+        and cpdags[0].parents(x)
+        and len(set(cpdags[0].parents(x)) & set(before)) < min(CHECK, len(cpdags[0].parents(x)))
+    ):
+        return None
+    later = cpdags[0].possible_descendants(x)
+    if y not in later and facts.doubts_no_effect(chosen, set(facts.covariates) - later):
+        return None
     return list(chosen)
 
 

@@ -76,8 +76,8 @@ class LDPResult(Answer):
             )
         else:
             finding = f"Given the set, {self.exposure} and {self.outcome} are independent, so no effect shows."
-        bound = f"{self.evidence.bias_bound:.2f}"
-        return f"{finding} Confounding that remains shifts their partial correlation by at most about {bound}."
+        bound = f"{self.evidence.bias_bound:.2f} standard deviations of {self.outcome} for one of {self.exposure}"
+        return f"{finding}\nAny bias left is probably below {bound} (a 95% bound)."
 
     def to_frame(self) -> pd.DataFrame:
         """A row per covariate, the set's members first: its role, whether it is adjusted for, and why."""

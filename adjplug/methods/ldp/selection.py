@@ -12,8 +12,8 @@ CLEAR_INSTRUMENT = 5.0
 def outcome_boundary(facts: Facts, pool: Sequence[int]) -> list[int]:
     """The columns of `pool` that predict the outcome given the exposure and each other."""
     x, y = facts.x, facts.y
-    connected = [v for v in pool if not facts.may_separate(v, y, [x, *(other for other in pool if other != v)])]
-    return boundary(facts.test, y, pool, [x], facts.alpha, start=connected)
+    connected = facts.connected(y, [x, *pool])
+    return boundary(facts.test, y, pool, [x], facts.alpha, start=[v for v in pool if v in connected])
 
 
 def with_guards(facts: Facts, chosen: Sequence[int], before: Collection[int]) -> list[int]:

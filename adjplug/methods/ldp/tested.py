@@ -1,87 +1,100 @@
 """Facts from a test alone, as when the user's function answers every question."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import combinations
-from math import comb
+from itertools import chain, combinations, islice
 
+from adjplug.errors import DataError
 from adjplug.graphs import Graph
 from adjplug.independence import Test
 from adjplug.independence.boundary import boundary
 from adjplug.methods.ldp.facts import Facts
 
-MOST_SUBSETS = 500  # of one size for one pair, which keeps the search polynomial
+# The separators tried for one pair are capped, which keeps the search polynomial.
+FEW_SUBSETS = 64
+MANY_SUBSETS = 4_096
 
 
 class TestedFacts(Facts):
-    """Neighbours are found inside each Markov boundary, as in the PC algorithm, and only where asked for."""
+    """Separators are sought inside Markov boundaries, and only where asked for."""
 
     __test__ = False  # not for pytest to collect
 
-    def __init__(self, test: Test, x: int, y: int, columns: Sequence[int], alpha: float) -> None:
-        super().__init__(test, x, y, columns, alpha)
-        self._boundary = cache(lambda node: boundary(test, node, columns, (), alpha))
-        self._separators = cache(self._search_boundary)
-        self._gave_up = False
-
-    def _search_boundary(self, node: int) -> dict[int, Collection[int]]:
-        """The smallest separators from `node` of members of its boundary."""
-        found: dict[int, Collection[int]] = {}
-        size = 0
-        while size < len(left := [other for other in self._boundary(node) if other not in found]):
-            if comb(len(left) - 1, size) > MOST_SUBSETS:
-                self._gave_up = True
-                break
-            for other in left:
-                subsets = combinations([column for column in left if column != other], size)
-                if (given := next((s for s in subsets if self.independent([other], node, s)), None)) is not None:
-                    found[other] = given
-            size += 1
-        return found
+    def __init__(self, test: Test, x: int, y: int, count: int, alpha: float) -> None:
+        super().__init__(test, x, y, count, alpha)
+        self._boundary = cache(lambda node: boundary(test, node, range(count), (), alpha))
+        self._separators: dict[frozenset[int], Collection[int]] = {}
 
     def neighbours(self, node: int) -> Collection[int]:
-        return [other for other in self._boundary(node) if self._any_separator(node, other) is None]
+        """A Markov boundary holds neighbours and their other parents, and some subset of it separates the latter."""
+        left = list(self._boundary(node))
+        for size in range(len(left)):
+            for other in list(left):
+                if self._search(node, other, islice(combinations([v for v in left if v != other], size), FEW_SUBSETS)):
+                    left.remove(other)
+        return left
 
-    def _any_separator(self, a: int, b: int) -> Collection[int] | None:
+    def _search(self, a: int, b: int, candidates: Iterable[Collection[int]]) -> bool:
+        pair = frozenset((a, b))
+        for given in () if pair in self._separators else candidates:
+            if self.independent([a], b, given):
+                self._separators[pair] = given
+                break
+        return pair in self._separators
+
+    def _candidates(self, a: int, b: int) -> Iterator[Collection[int]]:
+        yield ()
         for node, other in [(a, b), (b, a)]:
             if other not in self._boundary(node):
-                return self._boundary(node)
-            if other in self._separators(node):
-                return self._separators(node)[other]
-        return None
+                yield self._boundary(node)
+        pool = min(([v for v in self._boundary(node) if v not in (a, b)] for node in (a, b)), key=len)
+        yield from chain.from_iterable(combinations(pool, size) for size in range(1, len(pool) + 1))
 
     def separator(self, a: int, b: int) -> Collection[int] | None:
-        given = () if self.independent([a], b) else self._any_separator(a, b)
-        if given is None or not self.independent([a], b, given):
+        if not self._search(a, b, islice(self._candidates(a, b), FEW_SUBSETS)):
             return None
-        while (
-            smaller := [s for s in combinations(given, len(given) - 1) if self.independent([a], b, s)] if given else []
-        ):
-            given = smaller[0]
+        given = self._separators[frozenset((a, b))]
+        while given:
+            smaller = (rest for rest in combinations(given, len(given) - 1) if self.independent([a], b, rest))
+            if (rest := next(smaller, None)) is None:
+                break
+            given = rest
         return given
 
-    def upstream(self, nodes: Sequence[int]) -> Collection[int]:
-        near = set(nodes)
-        for _ in range(2):
-            near.update(*map(self.neighbours, list(near)))
-        return near
+    def triples(self) -> Iterator[tuple[int, int, int]]:
+        around = self.neighbours(self.x)
+        yield from ((a, self.x, b) for a, b in combinations(around, 2))
+        # Paths that cancel can drop a confounder from the boundary, but seldom hide its plain dependence too.
+        tied = [v for v in self.covariates if v not in around and not self.independent([v], self.x)]
+        yield from ((a, self.x, b) for a in around for b in self.independent(tied, a))
+        for middle in around:
+            if middle != self.y:
+                yield from ((a, middle, b) for a, b in combinations(self.neighbours(middle), 2))
+
+    def likely_causes(self, nodes: Sequence[int], among: Collection[int]) -> list[int]:
+        return sorted(among)
 
     def cpdags(self) -> list[Graph]:
+        adjacent: dict[int, list[int]] = {}
         reached = [self.x, self.y]
         for node in reached:
-            reached += [other for other in self.neighbours(node) if other not in reached]
+            adjacent[node] = []
+            for other in self.neighbours(node):
+                candidates = self._candidates(node, other)
+                if not self._search(node, other, islice(candidates, MANY_SUBSETS)):
+                    if next(candidates, None) is not None:
+                        return []
+                    adjacent[node].append(other)
+            reached += [other for other in adjacent[node] if other not in reached]
         arrows = {
-            (end, node)
-            for node in reached
-            for a, b in combinations(self.neighbours(node), 2)
-            if (given := self._any_separator(a, b)) is not None and node not in given
+            (end, middle)
+            for middle, around in adjacent.items()
+            for a, b in combinations(around, 2)
+            if b not in adjacent[a] and (given := self.separator(a, b)) is not None and middle not in given
             for end in (a, b)
         }
-        lines = {(a, b) for a in reached for b in self.neighbours(a) if a < b and not {(a, b), (b, a)} & arrows}
+        lines = [(a, "--", b) for a in adjacent for b in adjacent[a] if not {(a, b), (b, a)} & arrows]
         try:
-            graph = Graph(
-                [*sorted(arrows), *((a, "--", b) for a, b in sorted(lines))], nodes=self.columns, kind="cpdag"
-            )
-            return [] if self._gave_up else [graph.closed.member.cpdag()]
-        except ValueError:  # the answers fit no DAG
+            return [Graph([*sorted(arrows), *lines], nodes=reached, kind="cpdag").closed]
+        except DataError:  # the answers fit no DAG
             return []
