@@ -24,7 +24,7 @@ test: export OPENBLAS_NUM_THREADS = 1
 .PHONY: demo test lint
 
 demo: .venv/.examples
-	.venv/bin/python vignettes/demo.py
+	.venv/bin/python -W ignore::SyntaxWarning vignettes/demo.py
 
 test: $(TOOLS)
 	$(RUN) -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
