@@ -46,12 +46,13 @@ def estimate_effect(
     modifiers = as_names(effect_modifiers)
     covariates = with_modifiers(estimand, modifiers)
     arms = (control_value, treatment_value)
-    weights = estimand.identifier.weights
-    prepared = prepare(data, estimand.exposure, estimand.outcome, covariates, modifiers, arms, weights)
+    guarded = ESTIMATORS.get(method.removeprefix("dowhy."))
+    groups = modifiers if guarded else ()  # DoWhy groups rows by a modifier's labels, and EconML needs numbers
+    prepared = prepare(data, estimand.exposure, estimand.outcome, covariates, groups, arms, estimand.identifier.weights)
     labels = prepared.labels
     treatment, outcome, *adjusted = labels.values()
 
-    if guarded := ESTIMATORS.get(method.removeprefix("dowhy.")):
+    if guarded:
         parameters |= parameters.pop("init_params", {})
         if not adjusted and not issubclass(guarded, Regression):
             # The other five refuse an empty set, for which each of them is the difference of the arms' means.
@@ -104,8 +105,11 @@ def with_modifiers(estimand: Estimand, modifiers: tuple) -> tuple:
 def refute_estimate(estimate: CausalEstimate, method_name: str, show_progress_bar: bool = False, **options: Any) -> Any:
     """Refute as `dowhy.CausalModel.refute_estimate` does, on the rows and columns that gave the estimate."""
     data, estimand = estimate.prepared_data.copy(), estimate.target_estimand
-    if data[estimand.treatment_variable[0]].dtype.kind == "f":
+    (treatment,) = estimand.treatment_variable
+    if data[treatment].dtype.kind == "f":
         options.setdefault("placebo_type", "permute")  # DoWhy's default placebo for a dose is all zeros
+    elif method_name == "dummy_outcome_refuter":
+        data = data.astype({treatment: bool})  # the only type that it can split into arms
     if isinstance(options.get("random_state"), int):  # DoWhy would draw the same subset in every simulation
         options["random_state"] = np.random.RandomState(options["random_state"])
     refuter = refuter_class(method_name)(data, identified_estimand=estimand, estimate=estimate, **options)

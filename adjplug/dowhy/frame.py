@@ -31,9 +31,12 @@ class Prepared:
 
 
 def prepare(
-    data: Any, exposure: Name, outcome: Name, covariates: tuple, modifiers: tuple, arms: tuple[Any, Any], weights: Any
+    data: Any, exposure: Name, outcome: Name, covariates: tuple, groups: tuple, arms: tuple[Any, Any], weights: Any
 ) -> Prepared:
-    """Complete rows only, repeated by their weights, with numbers for the pair and labels for categories."""
+    """Complete rows only, repeated by their weights, with numbers for the pair and labels for categories.
+
+    A category with two levels becomes 0 and 1, unless it is among the `groups` whose labels a result will show.
+    """
     data = as_pandas(data)
     table = read_columns(data, exposure, outcome, covariates, weights)
     unordered = isinstance(data[exposure].dtype, pd.CategoricalDtype)
@@ -41,7 +44,7 @@ def prepare(
     columns = {exposure: treatment, outcome: outcome_values(outcome, table.columns[outcome])}
     for name in covariates:
         if name in table.columns:  # a constant is not
-            columns[name] = covariate_values(table.columns[name], keep_labels=name in modifiers)
+            columns[name] = covariate_values(table.columns[name], keep_labels=name in groups)
     labels = safe_labels(columns)
 
     complete = table.complete(columns)

@@ -75,6 +75,14 @@ def test_a_seeded_refuter_draws_different_subsets(confounded):
     assert refuted.refutation_result["p_value"] > 0.05
 
 
+def test_a_dummy_outcome_may_be_fitted_to_the_covariates(confounded):
+    model = adjusting(confounded, ["c"])
+    steps = [("linear_regression", {}), ("noise", {"std_dev": 0.5})]
+    options = {"transformation_list": steps, "num_simulations": 2, "random_seed": 0}
+    refuted = model.refute_estimate(None, estimate(model), "dummy_outcome_refuter", **options)
+    assert [arm.new_effect for arm in refuted] == pytest.approx([0, 0], abs=0.1)
+
+
 def test_a_second_set_does_not_reuse_the_first_one_s_scores(confounded):
     assert estimate(adjusting(confounded), WEIGHTING).value == pytest.approx(2, abs=0.1)
     assert estimate(adjusting(confounded, ["m"]), WEIGHTING).value > 2.6
