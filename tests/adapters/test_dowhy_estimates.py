@@ -103,7 +103,7 @@ def test_scores_of_the_user_s_own_are_refused(confounded):
         estimate(adjusting(confounded), WEIGHTING, method_params={"propensity_score_column": "m"})
 
 
-def discrete_study(seed, rows=3_000):
+def discrete_study(seed, rows=5_000):
     rng = np.random.default_rng(seed)
     c = rng.choice(3, rows, p=[0.8, 0.1, 0.1])
     x = rng.random(rows) < np.array([0.15, 0.45, 0.9])[c]
