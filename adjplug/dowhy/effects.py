@@ -38,11 +38,9 @@ def estimate_effect(
             f"This estimand is an adjustment set, which method_name={method_name!r} does not use. "
             f"Choose one of: {listing(f'backdoor.{name}' for name in ESTIMATORS)}."
         )
+    estimand.identifier_method = prefix
     parameters = dict(method_params or {})
-    if "propensity_score_column" in parameters | parameters.get("init_params", {}):
-        raise ValueError("Scores from propensity_score_column would bypass the adjustment set. Leave it out.")
-    if parameters.get("fit_params", {}).get("exact_match_cols"):
-        raise ValueError("DoWhy drops exact_match_cols from the set when it matches the controls. Leave it out.")
+    check_parameters(parameters)
     modifiers = as_names(effect_modifiers)
     covariates = with_modifiers(estimand, modifiers)
     arms = (control_value, treatment_value)
@@ -71,6 +69,13 @@ def estimate_effect(
     estimate.prepared_data = prepared.frame
     check_overlap(estimate.estimator, prepared.frame, str(options.get("target_units", "ate")))
     return estimate
+
+
+def check_parameters(parameters: dict[str, Any]) -> None:
+    if "propensity_score_column" in parameters | parameters.get("init_params", {}):
+        raise ValueError("Scores from propensity_score_column would bypass the adjustment set. Leave it out.")
+    if parameters.get("fit_params", {}).get("exact_match_cols"):
+        raise ValueError("DoWhy drops exact_match_cols from the set when it matches the controls. Leave it out.")
 
 
 def check_overlap(estimator: Any, frame: pd.DataFrame, units: str) -> None:

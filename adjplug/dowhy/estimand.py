@@ -25,6 +25,7 @@ def adjustment_fields(treatment: str, outcome: str, covariates: Sequence[str], b
         "estimands": {"backdoor": expression, "general_adjustment": expression, "iv": None, "frontdoor": None},
         "backdoor_variables": {"backdoor": list(covariates)},
         "general_adjustment_variables": {"general_adjustment": list(covariates)},
+        "identifier_method": "backdoor",
         "default_backdoor_id": "backdoor",
         "default_adjustment_set_id": "general_adjustment",
     }
@@ -43,7 +44,12 @@ class Estimand(IdentifiedEstimand):
         names = [str(name) for name in adjustment_set]
         super().__init__(identifier, **adjustment_fields(str(exposure), str(outcome), names, basis))
         self.result, self.basis = result, basis
-        self.exposure, self.outcome, self.adjustment_set = exposure, outcome, adjustment_set
+        self.exposure, self.outcome, self._columns = exposure, outcome, dict(zip(names, adjustment_set, strict=True))
+
+    @property
+    def adjustment_set(self) -> tuple[Name, ...]:
+        """Follows DoWhy's fields, which a caller may have edited."""
+        return tuple(self._columns.get(name, name) for name in self.get_adjustment_set())
 
     def set_identifier_method(self, identifier_name: str) -> None:
         """DoWhy calls this before it estimates without us, which is the last chance to say what it will misread."""

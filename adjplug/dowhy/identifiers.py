@@ -73,7 +73,7 @@ class DataIdentifier(Identifier):
     def idle(self, estimand: Estimand, added: tuple[Name, ...]) -> bool:
         """Whether the set separates each added column from the exposure, or with the exposure from the outcome.
 
-        Adjusting for such a column as well changes nothing (Pearl and Paz 2014).
+        Adjusting for such a column as well changes nothing.
         """
         pair, given = (estimand.exposure, estimand.outcome), estimand.adjustment_set
         table = read_columns(self.data, *pair, given + added, self.weights)

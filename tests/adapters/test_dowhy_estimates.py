@@ -1,5 +1,6 @@
 """Each way in which DoWhy can turn a right set into a wrong number. The set is fixed by a graph."""
 
+import copy
 import pickle
 import warnings
 
@@ -86,6 +87,15 @@ def test_a_dummy_outcome_may_be_fitted_to_the_covariates(confounded):
 def test_a_second_set_does_not_reuse_the_first_one_s_scores(confounded):
     assert estimate(adjusting(confounded), WEIGHTING).value == pytest.approx(2, abs=0.1)
     assert estimate(adjusting(confounded, ["m"]), WEIGHTING).value > 2.6
+
+
+def test_a_set_edited_in_dowhy_s_way_is_the_one_used(confounded):
+    model = adjusting(confounded)
+    estimand = model.identify_effect()
+    edited = copy.deepcopy(estimand)
+    edited.set_backdoor_variables(["m"])
+    values = [model.estimate_effect(one, f"backdoor.{WEIGHTING}").value for one in (estimand, edited)]
+    assert values == [estimate(adjusting(confounded, z), WEIGHTING).value for z in (["c", "site"], ["m"])]
 
 
 @pytest.mark.parametrize("name", ["propensity_score", "strata", "d_y", "placebo", "w_random", "a b, 'é':", 7])

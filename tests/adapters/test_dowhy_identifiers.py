@@ -159,7 +159,7 @@ def test_dowhy_s_refuters_take_our_estimate_with_the_raw_frame(confounded):
     )
     found = estimate_effect(confounded, estimand, WEIGHTING)
     np.random.seed(0)
-    placebo = refute_placebo_treatment(confounded, found.target_estimand, found, ["x"], num_simulations=5)
+    placebo = refute_placebo_treatment(confounded, estimand, found, ["x"], num_simulations=5)
     assert placebo.new_effect == pytest.approx(0, abs=0.1)
     assert refute_estimate(found, "data_subset_refuter", num_simulations=3).new_effect == pytest.approx(2, abs=0.1)
 
