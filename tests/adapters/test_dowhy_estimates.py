@@ -130,10 +130,12 @@ def test_matching_and_strata_on_a_discrete_covariate_give_the_standardised_diffe
 
 
 def test_the_interval_of_matching_resamples_the_real_outcomes():
-    model = adjusting(discrete_study(0), ["c"])
-    found = estimate(model, "propensity_score_matching", method_params={"num_simulations": 30})
+    data = discrete_study(0)
+    variances = data.astype({"y": float}).groupby(["c", "x"])["y"].sem().pow(2).groupby("c").sum()
+    exact = np.sqrt(variances @ data["c"].value_counts(normalize=True) ** 2)
+    found = estimate(adjusting(data, ["c"]), "propensity_score_matching", method_params={"num_simulations": 40})
     np.random.seed(0)
-    assert found.get_standard_error() == pytest.approx(estimate(model).get_standard_error()[0], rel=0.5)
+    assert found.get_standard_error() == pytest.approx(exact, rel=0.35)
 
 
 @pytest.mark.parametrize("method", [WEIGHTING, "doubly_robust"])
