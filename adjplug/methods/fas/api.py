@@ -9,6 +9,7 @@ import numpy as np
 from adjplug.data import Name
 from adjplug.errors import AdjplugWarning, DataError
 from adjplug.methods.fas.candidates import Candidates, choose_candidates
+from adjplug.methods.fas.design import fit_basis, fit_design
 from adjplug.methods.fas.graphical import check_size, graphical_prior
 from adjplug.methods.fas.network import Network
 from adjplug.methods.fas.outcomes import Means
@@ -153,9 +154,11 @@ def predict(
     if candidates.design is None:
         forbidden = [name for name in question.reported if name not in names]
         network = Network(rows, [*names, *forbidden], selections, question.results.arms)
-        return network, every_network_set(network, prior, rng, progress)
-    model = Regression(rows, candidates.design, selections, question.results)
-    search = RegressionSearch(model, Ties(rows, candidates.design), prior, rng, progress)
+        if network.fits():
+            return network, every_network_set(network, prior, rng, progress)
+    design = candidates.design or fit_design(rows, {name: fit_basis(rows, name) for name in names})
+    model = Regression(rows, design, selections, question.results)
+    search = RegressionSearch(model, Ties(rows, design), prior, rng, progress)
     return model, search.exhaustive() if np.sum(~prior.required) <= MOST_EXHAUSTIVE else search.sampled(scorer)
 
 

@@ -17,8 +17,7 @@ from adjplug.methods.fas.selection import balance
 from adjplug.methods.fas.ties import TIE_ALPHA, Ties
 from adjplug.progress import track
 
-SMALL_TABLE = 100_000  # cells up to which a covariate is taken without asking whether it matters
-LARGEST_TABLE = 1_000_000
+LARGEST_TABLE = 150_000  # cells, over all subsets, in a network: seven three-level covariates, or nine binary ones
 MOST_SCREENED = 120
 FEWEST_KEPT = 200  # rows that a confounder with missing values must leave
 
@@ -42,7 +41,7 @@ def choose_candidates(question: Question, rows: Rows, progress: bool) -> Candida
         return table_cells(rows, list({*some, *fixed}))
 
     bases: dict[Name, Basis] | None = None
-    if cells(names) > SMALL_TABLE or table.complete(names) is not None:
+    if cells(names) > LARGEST_TABLE or table.complete(names) is not None:
         bases, needed, related = screen(sample, names, question, progress)
         names, set_aside = affordable(rows, fixed, needed, [*related, *bases])
         if cells([name for name in names if name in needed]) > LARGEST_TABLE:
@@ -50,7 +49,7 @@ def choose_candidates(question: Question, rows: Rows, progress: bool) -> Candida
         else:
             spare, names, bases = names, [name for name in names if name in needed], None
             for name in spare:
-                if name not in names and cells([*names, name]) <= max(SMALL_TABLE, LARGEST_TABLE * (name in related)):
+                if name not in names and cells([*names, name]) <= LARGEST_TABLE:
                     names.append(name)
 
     chosen = in_order(name for name in {*names, *fixed} if name not in question.forbid)

@@ -1,11 +1,13 @@
 """Algorithm 2's predictions for categorical columns: every subset's adjusted estimate, from a network's posterior."""
 
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 from math import prod
 
 import numpy as np
 
 from adjplug.data import Name
+from adjplug.methods.fas.priors import all_subsets
 from adjplug.methods.fas.rows import Rows
 from adjplug.methods.fas.selection import Selection
 from adjplug.methods.fas.structure import learn_structure, sum_by_subset, with_totals
@@ -14,6 +16,7 @@ from adjplug.progress import track
 DRAWS = 64
 CELLS_AT_ONCE = 4_000_000
 PRIOR_ROWS = 0.4  # for each combination of a variable's parents
+MOST_MISFIT = 1.2  # chi-square per degree of freedom
 TIE = 1e-9
 
 
@@ -28,7 +31,7 @@ class Network:
 
     def __init__(self, rows: Rows, names: Sequence[Name], selections: Sequence[Selection], arms: np.ndarray) -> None:
         self.names, self.arms = list(names), arms
-        counts = rows.tabulate([rows.table.exposure, rows.table.outcome, *names])
+        self.counts = counts = rows.tabulate([rows.table.exposure, rows.table.outcome, *names])
         self.structure = learn_structure(counts)
         self.dirichlets = [posterior(counts, node, parents) for node, parents in self.structure.parents.items()]
         self.mean = self.joint([alpha[..., None] for alpha in self.dirichlets])
@@ -40,6 +43,15 @@ class Network:
         for node, amount in zip(self.structure.parents, amounts, strict=True):
             table = table * (amount / amount.sum(node, keepdims=True))
         return table
+
+    def fits(self) -> bool:
+        """Whether the network reproduces each pair's table. Many weak causes of one variable are beyond it."""
+        axes = range(self.counts.ndim)
+        seen, expected = with_totals(self.counts, axes), with_totals(self.mean[..., 0] * self.counts.sum(), axes)
+        statistics = sum_by_subset((seen - expected) ** 2 / (expected + 1), axes)
+        pairs = all_subsets(len(axes)).sum(1) == 2
+        freedom = sum(a * b for a, b in combinations(np.subtract(self.counts.shape, 1).tolist(), 2))
+        return bool(statistics[pairs].sum() < MOST_MISFIT * freedom + 10)
 
     def tilt(self, selection: Selection) -> np.ndarray:
         logs = np.zeros([1] * self.mean.ndim)

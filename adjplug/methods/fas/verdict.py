@@ -8,7 +8,7 @@ from adjplug.methods.fas.outcomes import Counts, Means
 
 TOLERANCE = 0.1  # standard deviations of the outcome: 0.05 for a risk near one half
 CONFIDENCE = 0.85
-RIVAL_ODDS = 0.1  # a set less probable than this times the best is not considered
+RIVAL_ODDS = 0.02  # a set less probable than this times the best is not considered
 
 
 class Verdict(NamedTuple):
