@@ -28,6 +28,12 @@ class TrialStudy:
     def trial(self) -> adjplug.Trial:
         return adjplug.Trial(self.counts, marginals=self.marginals)
 
+    @property
+    def alone(self) -> np.ndarray:
+        """The trial's own estimate."""
+        counts = np.array([list(row.values()) for row in self.counts.values()])
+        return counts / counts.sum(1, keepdims=True)
+
     def bias(self, z: Iterable[str]) -> float:
         """The mean error in P(y | do(x)) from adjusting for z with unlimited rows."""
         axes = [0, 1, *map(self.data.columns.get_loc, z)]

@@ -20,6 +20,7 @@ from adjplug.methods.fas.personal import Personal
 NO_SET = "no set exists"
 UNSCORED = "sets not scored"
 DRAWS = 4_000
+NOTABLE_SHIFT = 0.25
 EFFECT_COLUMNS = ["arm", "reference", "outcome", "estimate", "lower", "upper"]
 
 
@@ -145,6 +146,11 @@ class FASResult(Answer):
             f"FAS: the effect of {self.exposure} on {self.outcome}, from {self.rows_used:,} rows and {self._trials()}."
         ]
         lines += [*self._verdict_lines(), *self._estimate_lines()]
+        if self.draws is not None and self.shift_probability > NOTABLE_SHIFT:
+            lines.append(
+                f"With probability {percent(self.shift_probability)} the trial drew on another population than the "
+                "rows. The estimate is for the rows' population, and allows for that."
+            )
         if self.verdict != "none_exists" and self.extrapolated_share >= 0.001:
             lines.append(self.overlap_note())
         if self.set_aside:

@@ -8,7 +8,7 @@ from adjplug.methods.fas.network import Network
 from adjplug.methods.fas.priors import ORDER_DOUBT, SetPrior, all_subsets, chances
 from adjplug.methods.fas.regression import Regression
 from adjplug.methods.fas.scoring import Scorer
-from adjplug.methods.fas.ties import Ties
+from adjplug.methods.fas.ties import MOST_DRIFT, Ties
 from adjplug.progress import track
 
 MOST_EXHAUSTIVE = 8  # free candidates in a regression
@@ -37,7 +37,20 @@ def every_network_set(network: Network, prior: SetPrior, rng: np.random.Generato
     _, smallest, member_of = np.unique(network.classes()[masks[order]], return_index=True, return_inverse=True)
     chosen, priors = order[smallest], np.bincount(member_of, priors[order])
     predictions = network.predict(all_subsets(len(network.names))[masks[chosen]], rng, progress)
-    return Hypotheses(sets[chosen], priors / priors.sum(), np.ones(len(chosen)), predictions)
+    kept, member_of = np.unique(smallest_alike(sets[chosen], predictions), return_inverse=True)
+    return Hypotheses(
+        sets[chosen[kept]], np.bincount(member_of, priors) / priors.sum(), np.ones(len(kept)), predictions[kept]
+    )
+
+
+def smallest_alike(sets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+    """For each set, its smallest subset whose predictions differ by much less than their uncertainty."""
+    means, sds = (summary.reshape(len(sets), -1) for summary in (predictions.mean(1), predictions.std(1)))
+    smaller, larger = np.nonzero(~(sets @ ~sets.T))
+    alike = (np.abs(means[smaller] - means[larger]) <= MOST_DRIFT * np.minimum(sds[smaller], sds[larger])).all(1)
+    sizes = np.full((len(sets), len(sets)), np.inf)
+    sizes[smaller[alike], larger[alike]] = sets.sum(1)[smaller[alike]]
+    return sizes.argmin(0)
 
 
 class RegressionSearch:

@@ -10,7 +10,7 @@ from functools import cache, reduce
 import numpy as np
 from scipy.special import gammaln
 
-PRIOR_ROWS = 30.0  # the weight of the Dirichlet prior, in rows
+PRIOR_ROWS = 100.0  # the prior's weight. A heavy one expects weak dependences, and so keeps weak confounders
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +46,14 @@ def absent_or_present(size: int, dtype: np.dtype) -> np.ndarray:
 
 
 def subset_scores(counts: np.ndarray) -> np.ndarray:
-    """The log marginal likelihood of each subset's table, under a Dirichlet prior."""
+    """The log marginal likelihood of each subset's table, under a Dirichlet prior.
+
+    The prior is centred on independence. A uniform one would see edges between any two rare conditions.
+    """
     axes = range(counts.ndim)
     cells = with_totals(counts, axes)
-    shares = [np.append(1, np.full(size, 1 / size)) for size in counts.shape]
+    margins = [cells[(0,) * axis + (slice(None),) + (0,) * (counts.ndim - axis - 1)] for axis in axes]
+    shares = [margin / margin[0] for margin in margins]
     seen = np.flatnonzero(cells)
     prior = PRIOR_ROWS * reduce(lambda later, share: np.outer(share, later).ravel(), reversed(shares))[seen]
     flat = cells.reshape(-1)

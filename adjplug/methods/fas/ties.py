@@ -8,6 +8,7 @@ from adjplug.methods.fas.rows import Rows
 
 TIE_ALPHA = 1e-3
 MOST_DRIFT = 0.5  # standard errors by which leaving members out may move an estimate, all of them together
+NEGLIGIBLE = 0.005  # a standardised drift that is allowed however many rows there are
 PLAIN_LINK = 6.0  # the chi-square past which a link starts to count
 SEPARATED = 5.0  # the cost of the links that must vanish: one beyond doubt, or several plain ones
 # The share of the cost that may remain given the exposure, and given both. The second is strict because the outcome
@@ -86,7 +87,7 @@ class Ties:
             weakest = np.where(loose, p_values, 0).argmax()
             members[weakest] = False
             effects, _, without = self.fit(members)
-            if (np.abs(effects - whole) <= MOST_DRIFT * errors).all():
+            if (np.abs(effects - whole) <= np.maximum(MOST_DRIFT * errors, NEGLIGIBLE)).all():
                 p_values = without
             else:
                 members[weakest] = settled[weakest] = True
