@@ -2,27 +2,54 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
-from adjplug.data import Name, listing
+from adjplug.data import Name
 from adjplug.methods.answer import Answer
 from adjplug.methods.fas import FASResult
-from adjplug.methods.ldp import LDPResult, Role
+from adjplug.methods.ldp import Evidence, LDPResult, Role
 
 Tie = tuple[Name, str, Name]
 ENDPOINTS = {"o": "CIRCLE", "-": "TAIL", ">": "ARROW"}
 
 
+class NamedNumber(int):
+    """A column's number that reads as its node's name in a sentence. Results hold plain numbers instead."""
+
+    name: str
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def named_number(number: int, names: Sequence[str]) -> NamedNumber:
+    named = NamedNumber(number)
+    named.name = names[number]
+    return named
+
+
+def plain(value: Any) -> Any:
+    """The value with an int for each NamedNumber."""
+    if isinstance(value, NamedNumber):
+        return int(value)
+    if isinstance(value, Evidence):
+        return replace(value, witnesses=plain(value.witnesses))
+    if isinstance(value, dict):
+        return {plain(key): item for key, item in value.items()}
+    return tuple(map(plain, value)) if type(value) is tuple else value
+
+
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Numbered(Answer):
     node_names: dict[Any, str]  # column number -> name
+    _in_words: str
 
     @classmethod
     def of(cls, answer: Answer, node_names: Sequence[str]) -> Self:
-        values = {field.name: getattr(answer, field.name) for field in fields(answer)}
-        return cls(**values, node_names=dict(enumerate(node_names)))
+        values = {field.name: plain(getattr(answer, field.name)) for field in fields(answer)}
+        return cls(**values, node_names=dict(enumerate(node_names)), _in_words=answer.summary())
 
     @abstractmethod
     def ties(self) -> Iterator[Tie]: ...
@@ -46,9 +73,7 @@ class Numbered(Answer):
         return graph
 
     def summary(self) -> str:
-        numbers = dict.fromkeys([self.exposure, self.outcome, *(self.adjustment_set or ()), *self.node_names])
-        key = listing((f"{number} is {self.node_names[number]}" for number in numbers), most=30)
-        return f"{super().summary()}\nColumn {key}."  # type: ignore[safe-super]
+        return self._in_words
 
     def plot(self, **options: Any) -> Any:
         return super().plot(**{"labels": self.node_names} | options)

@@ -10,7 +10,7 @@ import pandas as pd
 import adjplug
 from adjplug.causallearn.knowledge import before_and_after
 from adjplug.causallearn.registry import PREFIX
-from adjplug.causallearn.results import NumberedFASResult, NumberedLDPResult
+from adjplug.causallearn.results import NumberedFASResult, NumberedLDPResult, named_number
 from adjplug.data import as_names
 from adjplug.data.names import suggestion
 from adjplug.data.table import as_pandas
@@ -87,12 +87,13 @@ def numbered(data: Any, node_names: Sequence[str] | None) -> tuple[pd.DataFrame,
         own_names = [f"X{number + 1}" for number in range(frame.shape[1])]
     else:
         frame = as_pandas(data).copy(deep=False)
-        own_names, frame.columns = list(frame.columns), pd.RangeIndex(frame.shape[1])
+        own_names = list(frame.columns)
     names = [str(name) for name in (own_names if node_names is None else node_names)]
     if not len(names) == len(set(names)) == frame.shape[1]:
         raise DataError(
             f"The {frame.shape[1]} columns have {len(set(names))} distinct names. Give each its own in node_names."
         )
+    frame.columns = pd.Index([named_number(number, names) for number in range(len(names))], dtype=object)
     return frame, names
 
 
@@ -110,10 +111,10 @@ def number_of(column: Any, names: list[str]) -> int:
     if isinstance(column, str):
         if column not in names:
             raise DataError(f"No node is called {column!r}. {suggestion(column, names)}")
-        return names.index(column)
+        column = names.index(column)
     if not isinstance(column, Integral) or not 0 <= int(column) < len(names):
         raise DataError(f"{column!r} is not a column. Use a number from 0 to {len(names) - 1}, or a node's name.")
-    return int(column)
+    return named_number(int(column), names)
 
 
 def apply_knowledge(

@@ -48,7 +48,8 @@ def test_a_frame_or_node_names_name_the_nodes(frame, array):
     named, framed = ldp(array, "X", np.int64(Y), node_names=NAMES), ldp(frame, X, "Y")
     assert named.adjustment_set == framed.adjustment_set
     assert edges(named.G) == edges(framed.G) == {"X --> Y", "Z1 o-> X", "Z1 o-> Y", "Z5 o-> X", "Z4 o-> Y"}
-    assert f"{Z1} is Z1" in named.summary()
+    assert named.summary() == adjplug.ldp(frame, "X", "Y").summary()
+    assert {type(column) for column in (named.exposure, *named.adjustment_set, named.evidence.witness)} == {int}
     assert list(frame) == NAMES
 
 
