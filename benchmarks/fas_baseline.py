@@ -11,6 +11,7 @@ import pandas as pd
 import pyagrum
 from scipy.special import gammaln, logsumexp
 from scipy.stats import chi2_contingency
+from scipy.stats.contingency import crosstab
 
 
 def learn_network(data: pd.DataFrame) -> tuple[pyagrum.BayesNet, dict[str, np.ndarray]]:
@@ -39,7 +40,7 @@ def subsets(names: Sequence[str]) -> Iterator[tuple[str, ...]]:
 
 def associated_with_both(data: pd.DataFrame, exposure: str, outcome: str) -> list[str]:
     def associated(a: str, b: str) -> bool:
-        return chi2_contingency(pd.crosstab(data[a], data[b])).pvalue < 0.05
+        return chi2_contingency(crosstab(data[a], data[b]).count).pvalue < 0.05
 
     return [v for v in data if v not in (exposure, outcome) and associated(v, exposure) and associated(v, outcome)]
 
@@ -58,11 +59,11 @@ def joint(network: pyagrum.BayesNet, names: Sequence[str]) -> np.ndarray:
     return table.toarray().transpose([table.names[::-1].index(name) for name in names])
 
 
-def adjust(table: np.ndarray) -> np.ndarray:
-    """Equation 1 on a table whose axes are the exposure, the outcome, then the set's members."""
-    table = table.reshape(*table.shape[:2], -1)
-    estimate = (table / (table.sum(1, keepdims=True) + 1e-300) * table.sum((0, 1))).sum(-1)
-    return estimate / estimate.sum(1, keepdims=True)
+def adjust(tables: np.ndarray) -> np.ndarray:
+    """Equation 1 on tables whose axes are the draw, the exposure, the outcome, then the set's members."""
+    tables = tables.reshape(*tables.shape[:3], -1)
+    estimates = (tables / (tables.sum(2, keepdims=True) + 1e-300) * tables.sum((1, 2), keepdims=True)).sum(-1)
+    return estimates / estimates.sum(2, keepdims=True)
 
 
 def no_set_score(counts: np.ndarray) -> float:
@@ -83,7 +84,7 @@ def printed_fas(
             predictions = []
             for _ in range(draws):
                 sample_tables(network, posteriors, rng)
-                predictions.append(adjust(joint(network, [exposure, outcome, *members]))[arm])
+                predictions.append(adjust(joint(network, [exposure, outcome, *members])[None])[0, arm])
             score += logsumexp(np.log(predictions) @ results) - np.log(draws)
             estimate.append(np.mean(predictions, axis=0))
         if score > best[0]:
@@ -91,35 +92,38 @@ def printed_fas(
     return best[1:]
 
 
-def papers_rule(
-    data: pd.DataFrame, exposure: str, outcome: str, counts: dict, marginals: dict, draws: int = 100, seed: int = 0
-) -> dict[str, tuple[tuple[str, ...] | None, np.ndarray]]:
-    """The choices of Algorithms 1 to 3 ("paper") and of least divergence ("KL"), each with its estimate.
+class Draws:
+    """Draws of the network's joint table, which all sets share. For judging the paper's answers, not its speed."""
 
-    For judging answers, not speed: the sets share their draws. With no set, the estimate is the trial's own.
-    """
-    rng, trial = np.random.default_rng(seed), pd.DataFrame(counts).T.to_numpy(float)
-    network, posteriors = learn_network(data)
-    names = [exposure, outcome, *data.columns.drop([exposure, outcome])]
-    factors: list = []
-    for name, alpha in posteriors.items():
-        amounts = rng.standard_gamma(alpha, (draws, *alpha.shape))
-        factors += [amounts / amounts.sum(-1, keepdims=True), [..., *map(names.index, network.cpt(name).names[::-1])]]
-    tables = np.einsum(*factors, [..., *range(len(names))], optimize="greedy")
-    selected = tables * selection_weights(tables.mean(0), {names.index(v): row for v, row in marginals.items()})
+    def __init__(self, data: pd.DataFrame, exposure: str, outcome: str, draws: int = 100, seed: int = 0) -> None:
+        rng = np.random.default_rng(seed)
+        network, posteriors = learn_network(data)
+        self.names = [exposure, outcome, *data.columns.drop([exposure, outcome])]
+        self.candidates = associated_with_both(data, exposure, outcome)
+        factors: list = []
+        for name, alpha in posteriors.items():
+            amounts = rng.standard_gamma(alpha, (draws, *alpha.shape))
+            axes = [..., *map(self.names.index, network.cpt(name).names[::-1])]
+            factors += [amounts / amounts.sum(-1, keepdims=True), axes]
+        self.tables = np.einsum(*factors, [..., *range(len(self.names))], optimize="greedy")
 
-    def estimates(tables: np.ndarray, members: tuple[str, ...]) -> np.ndarray:
-        margins = np.einsum(tables, [..., *range(len(names))], [..., 0, 1, *map(names.index, members)])
-        return np.array([adjust(margin) for margin in margins])
+    def adjusted(self, tables: np.ndarray, members: Sequence[str]) -> np.ndarray:
+        return adjust(np.einsum(tables, [..., *range(len(self.names))], [..., 0, 1, *map(self.names.index, members)]))
 
-    scores, divergences = {None: no_set_score(trial)}, {}
-    for members in subsets(associated_with_both(data, exposure, outcome)):
-        predictions = estimates(selected, members)
-        scores[members] = np.sum(logsumexp((np.log(predictions) * trial).sum(-1), axis=0) - np.log(draws))
-        divergences[members] = -np.sum(np.log(predictions.mean(0)) * trial)
-    choices = {"paper": max(scores, key=scores.__getitem__), "KL": min(divergences, key=divergences.__getitem__)}
-    own = trial / trial.sum(1, keepdims=True)
-    return {rule: (z, own if z is None else estimates(tables, z).mean(0)) for rule, z in choices.items()}
+    def estimate(self, members: Sequence[str]) -> np.ndarray:
+        return self.adjusted(self.tables, members).mean(0)
+
+    def choices(self, counts: dict, marginals: dict) -> tuple[tuple[str, ...] | None, tuple[str, ...]]:
+        """The hypothesis that wins under Algorithms 1 to 3, and the set of least divergence from the trial."""
+        trial = pd.DataFrame(counts).T.to_numpy(float)
+        reported = {self.names.index(name): row for name, row in marginals.items()}
+        selected = self.tables * selection_weights(self.tables.mean(0), reported)
+        scores, divergences = {None: no_set_score(trial)}, {}
+        for members in subsets(self.candidates):
+            predictions = self.adjusted(selected, members)
+            scores[members] = np.sum(logsumexp((np.log(predictions) * trial).sum(-1), axis=0) - np.log(len(selected)))
+            divergences[members] = -np.sum(np.log(predictions.mean(0)) * trial)
+        return max(scores, key=scores.__getitem__), min(divergences, key=divergences.__getitem__)
 
 
 def selection_weights(table: np.ndarray, marginals: dict[int, dict]) -> np.ndarray:

@@ -24,6 +24,7 @@ TABLES: dict[str, dict] = {
     "long and wide": {"rows": 750_000, "confounders": 20, "later": 4, "noise": 574},
     "long": {"rows": 1_000_000, "confounders": 10, "later": 2, "noise": 16},
     "ten times longer": {"rows": 10_000_000, "confounders": 10, "later": 2, "noise": 16},
+    "long, one byte a value": {"rows": 10_000_000, "confounders": 5, "later": 0, "noise": 23, "discrete": 1},
     "wide": {"rows": 10_000, "confounders": 20, "later": 4, "noise": 4_974},
 }
 
@@ -41,6 +42,7 @@ def measure(names: list[str]) -> Iterator[Row]:
         rng = np.random.default_rng(0)
         study = regression_study(rng, 500, **TABLES[name])
         data = messy(study.data, rng) if "messy" in name else study.data
+        data = data.astype(np.int8) if "one byte" in name else data
         started = time.process_time()
         fit = adjplug.fas(data, "x", "y", study.trial)
         seconds = time.process_time() - started

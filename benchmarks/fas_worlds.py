@@ -98,7 +98,6 @@ class RegressionStudy:
     trial: adjplug.Trial
     truth: np.ndarray  # shaped like the estimate
     alone: np.ndarray  # the trial's own estimate
-    unit: float  # the outcome's standard deviation if it is continuous, else 1
 
 
 def regression_study(
@@ -161,9 +160,9 @@ def regression_study(
     means = np.array([[people(200_000, arm).y.mean() for arm in (0, 1)], [arm.y.mean() for arm in arms]])[..., None]
     if continuous_outcome:
         summaries = {arm: (one.y.mean(), one.y.std(), per_arm) for arm, one in enumerate(arms)}
-        return RegressionStudy(data, adjplug.Trial.from_means(summaries, marginals=marginals), *means, data.y.std())
+        return RegressionStudy(data, adjplug.Trial.from_means(summaries, marginals=marginals), *means)
     counts = {arm: {0: per_arm - one.y.sum(), 1: one.y.sum()} for arm, one in enumerate(arms)}
-    return RegressionStudy(data, adjplug.Trial(counts, marginals=marginals), *np.concatenate([1 - means, means], -1), 1)
+    return RegressionStudy(data, adjplug.Trial(counts, marginals=marginals), *np.concatenate([1 - means, means], -1))
 
 
 def statin_records(rng: Rng, rows: int = 100_000) -> pd.DataFrame:

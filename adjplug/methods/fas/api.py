@@ -12,14 +12,14 @@ from adjplug.methods.fas.candidates import Candidates, choose_candidates
 from adjplug.methods.fas.design import fit_basis, fit_design
 from adjplug.methods.fas.graphical import check_size, graphical_prior
 from adjplug.methods.fas.network import Network
-from adjplug.methods.fas.outcomes import Means
+from adjplug.methods.fas.outcomes import Means, Results
 from adjplug.methods.fas.overlap import empty_strata
 from adjplug.methods.fas.personal import Personal
 from adjplug.methods.fas.priors import SetPrior
 from adjplug.methods.fas.question import Question, read_question
 from adjplug.methods.fas.regression import Regression
 from adjplug.methods.fas.result import FASResult, Scored
-from adjplug.methods.fas.rows import Rows, distinct_rows
+from adjplug.methods.fas.rows import Rows
 from adjplug.methods.fas.scoring import Scorer
 from adjplug.methods.fas.search import MOST_EXHAUSTIVE, Hypotheses, RegressionSearch, every_network_set
 from adjplug.methods.fas.selection import Selection, fit_selection
@@ -75,8 +75,7 @@ def fas(
     table, results, generator = question.table, question.results, np.random.default_rng(rng)
     if prior == "graphical":
         check_size([name for name in table.covariates if name not in question.forbid])
-    everyone = distinct_rows(table, progress)
-    candidates = choose_candidates(question, everyone, progress)
+    candidates = choose_candidates(question, progress)
     rows, names = candidates.rows, candidates.names
     check_arms(rows, results.arms)
 
@@ -110,7 +109,7 @@ def fas(
         rows_used=candidates.rows_used,
         set_aside={**table.set_aside, **candidates.set_aside},
         categorical=table.categorical,
-        curved=() if candidates.design is None else candidates.design.curved,
+        curved=model.design.curved if isinstance(model, Regression) else (),
         arms=tuple(arm_labels[code] for code in results.arms),
         levels=table.columns[outcome].levels,
         candidates=names,
@@ -131,7 +130,7 @@ def fas(
             inclusion=np.average(hypotheses.sets, 0, posterior.valid + 1e-300),
         ),
         _results=results,
-        _unadjusted=unadjusted(everyone, question),
+        _unadjusted=unadjusted(rows, results),
         _strata=strata,
         _personal=Personal.of(model.conditional(members), members, question) if supported else None,
     )
@@ -151,12 +150,12 @@ def predict(
 ) -> tuple[Network | Regression, Hypotheses]:
     """Fit the observational rows, and draw what each set predicts for the trials."""
     rows, names = candidates.rows, candidates.names
-    if candidates.design is None:
+    if candidates.tabular:
         forbidden = [name for name in question.reported if name not in names]
         network = Network(rows, [*names, *forbidden], selections, question.results.arms)
         if network.fits():
             return network, every_network_set(network, prior, rng, progress)
-    design = candidates.design or fit_design(rows, {name: fit_basis(rows, name) for name in names})
+    design = fit_design(rows, {name: fit_basis(rows, name) for name in names})
     model = Regression(rows, design, selections, question.results)
     search = RegressionSearch(model, Ties(rows, design), prior, rng, progress)
     return model, search.exhaustive() if np.sum(~prior.required) <= MOST_EXHAUSTIVE else search.sampled(scorer)
@@ -172,11 +171,10 @@ def check_arms(rows: Rows, arms: np.ndarray) -> None:
         )
 
 
-def unadjusted(rows: Rows, question: Question) -> tuple[np.ndarray, np.ndarray]:
+def unadjusted(rows: Rows, results: Results) -> tuple[np.ndarray, np.ndarray]:
     """Each arm's plain mean response, and the standard error of that."""
-    arms, scale = question.results.arms, question.results.scale
-    sizes = rows.arm_sizes[arms, None]
-    means = (rows.in_arm.T * rows.weights)[arms] @ rows.responses / sizes
-    squares = (rows.in_arm.T * rows.weights)[arms] @ rows.responses**2 / sizes
-    errors = np.sqrt(np.maximum(squares - means**2, 0) / sizes)
+    shares = rows.shares_within(results.arms).T
+    means = shares @ rows.responses
+    errors = np.sqrt(np.maximum(shares @ rows.responses**2 - means**2, 0) * (shares**2 @ (1 / rows.counts))[:, None])
+    scale = results.scale
     return (scale.decode(means), errors * scale.sd) if isinstance(scale, Means) else (means, errors)

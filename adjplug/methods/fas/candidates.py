@@ -1,7 +1,9 @@
 """Which covariates to consider, on which rows, and with which model."""
 
 import warnings
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -12,14 +14,15 @@ from adjplug.methods.fas.design import Basis, Design, association, fit_basis, fi
 from adjplug.methods.fas.labels import show
 from adjplug.methods.fas.network import table_cells
 from adjplug.methods.fas.question import Question
-from adjplug.methods.fas.rows import Rows
+from adjplug.methods.fas.rows import Rows, distinct_rows
 from adjplug.methods.fas.selection import balance
 from adjplug.methods.fas.ties import TIE_ALPHA, Ties
 from adjplug.progress import track
 
 LARGEST_TABLE = 150_000  # cells, over all subsets, in a network: seven three-level covariates, or nine binary ones
+MOST_UNSCREENED = 60
 MOST_SCREENED = 120
-FEWEST_KEPT = 200  # rows that a confounder with missing values must leave
+FEWEST_KEPT = 300  # rows that a confounder with missing values must leave
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,71 +30,78 @@ class Candidates:
     names: tuple[Name, ...]
     rows: Rows  # complete in the candidates and in the columns that the trials report
     rows_used: int
-    design: Design | None  # None where a network is the model
+    tabular: bool  # few and categorical, so that a network may serve
     set_aside: dict[Name, str]
 
 
-def choose_candidates(question: Question, rows: Rows, progress: bool) -> Candidates:
-    table, sample = question.table, rows.thinned()
-    fixed = [*question.require, *question.reported]
+def choose_candidates(question: Question, progress: bool) -> Candidates:
+    table, fixed = question.table, [*question.require, *question.reported]
     names = [name for name in table.covariates if name not in question.forbid]
     set_aside: dict[Name, str] = {}
 
-    def cells(some: list[Name]) -> float:
-        return table_cells(rows, list({*some, *fixed}))
+    def tabular(some: Iterable[Name]) -> bool:
+        return table_cells(table, {*some, *fixed}) <= LARGEST_TABLE
 
-    bases: dict[Name, Basis] | None = None
-    if cells(names) > LARGEST_TABLE or table.complete(names) is not None:
-        bases, needed, related = screen(sample, names, question, progress)
-        names, set_aside = affordable(rows, fixed, needed, [*related, *bases])
-        if cells([name for name in names if name in needed]) > LARGEST_TABLE:
-            names = [name for name in names if name in needed or name in related]
-        else:
-            spare, names, bases = names, [name for name in names if name in needed], None
-            for name in spare:
-                if name not in names and cells([*names, name]) <= LARGEST_TABLE:
-                    names.append(name)
+    by_network = tabular(names) and table.complete(names) is None
+    if not by_network:
+        sample = distinct_rows(table, progress).thinned()
+        needed, related, others = screen(sample, names, question.require, progress)
+        usable, set_aside = affordable(sample, fixed, needed, [*related, *others])
+        names = [name for name in needed if name in usable]
+        by_network = tabular(names)
+        for name in usable:  # a network takes all that it has room for, since a linear screen can miss a tie
+            if name not in names and (tabular([*names, name]) if by_network else name in related):
+                names.append(name)
 
-    chosen = in_order(name for name in {*names, *fixed} if name not in question.forbid)
-    used = in_order({*chosen, *fixed})
-    rows, rows_used = complete_rows(rows, used), table.count([table.exposure, table.outcome, *used])
-    if bases is None:
-        return Candidates(chosen, rows, rows_used, None, set_aside)
-    sample = rows.thinned()
-    design = fit_design(sample, {name: fit_basis(sample, name) for name in chosen})
-    return Candidates(chosen, sample, rows_used, design, set_aside)
+    used = in_order({*names, *fixed})
+    columns = {name: table.columns[name] for name in (table.exposure, table.outcome, *used)}
+    rows = complete_rows(distinct_rows(replace(table, columns=columns), progress), used)
+    chosen = tuple(name for name in used if name not in question.forbid)
+    return Candidates(chosen, rows if by_network else rows.thinned(), table.count(columns), by_network, set_aside)
 
 
 def screen(
-    rows: Rows, names: list[Name], question: Question, progress: bool
-) -> tuple[dict[Name, Basis], list[Name], list[Name]]:
-    """The covariates with any sign of mattering; those that matter given the others; those tied to both of the pair.
+    rows: Rows, names: list[Name], require: Collection[Name], progress: bool
+) -> tuple[list[Name], list[Name], list[Name]]:
+    """The covariates that matter given the others; those tied to both of the pair; and all that were weighed.
 
-    The paper keeps only the last kind, which can miss every valid set. Each list has the strongest first.
+    The paper keeps only the second kind, which can miss every valid set. Each list has the strongest first.
     """
-    arms = standardised(rows.in_arm, rows.counts)
-    outcomes = standardised(residuals(rows.responses, rows.in_arm, rows.counts), rows.counts)
-    bases, p_values = {}, {}
-    for name in track(names, "Screening columns", show=progress):
-        bases[name] = fit_basis(rows, name)
-        columns = bases[name](rows[name])
+    bases = {name: fit_basis(rows, name) for name in track(names, "Encoding columns", show=progress)}
+    p_values = associations(rows, bases, [], progress)
+    kept = sorted(names, key=lambda name: (max(p_values[name]) > TIE_ALPHA, min(p_values[name])))
+    alpha = min(TIE_ALPHA, 0.5 / max(len(names), 1))
+    if len(names) > MOST_UNSCREENED:
+        # Columns picked for a chance tie would pass for confounders, so each needs a clear one, alone or given others.
+        clear = [name for name in kept if min(p_values[name]) < alpha]
+        given_clear = associations(rows, bases, clear[:MOST_SCREENED], progress)
+        kept = [name for name in kept if min(*p_values[name], *given_clear[name]) < alpha]
+        if any(max(p_values[name]) < alpha for name in kept[MOST_SCREENED:]):
+            warnings.warn(
+                f"More than {MOST_SCREENED} columns are tied to both the exposure and the outcome. "
+                "Only the most strongly tied are considered; `require` adds others.",
+                AdjplugWarning,
+                stacklevel=2,
+            )
+        kept = list(dict.fromkeys([*kept[:MOST_SCREENED], *require]))
+    related = [name for name in kept if max(p_values[name]) < TIE_ALPHA]
+    design = fit_design(rows, {name: bases[name] for name in kept})
+    required = np.array([name in require for name in kept], bool)
+    needed = Ties(rows, design).smallest(np.ones(len(kept), bool), required)
+    return list(compress(kept, needed)), related, kept
+
+
+def associations(rows: Rows, bases: dict[Name, Basis], given: list[Name], progress: bool) -> dict[Name, list[float]]:
+    """Each covariate's p-values against what the given ones leave unexplained of the exposure and of the outcome."""
+    known = np.hstack([np.ones((len(rows.index), 1)), *(bases[name](rows[name]) for name in given)])
+    arms = standardised(residuals(rows.in_arm, known, rows.counts), rows.counts)
+    outcomes = standardised(residuals(rows.responses, np.hstack([rows.in_arm, known]), rows.counts), rows.counts)
+    p_values = {}
+    for name, basis in track(bases.items(), "Screening columns", show=progress):
+        columns = basis(rows[name])
         blocks = [columns] if rows.levels(name) else [columns, columns[:, :1]]
         p_values[name] = [min(association(block, one, rows.counts) for block in blocks) for one in (arms, outcomes)]
-    ranked = sorted(names, key=lambda name: (max(p_values[name]) > TIE_ALPHA, min(p_values[name])))
-    kept = [name for i, name in enumerate(ranked) if i < MOST_SCREENED or name in question.require]
-    related = [name for name in kept if max(p_values[name]) < TIE_ALPHA]
-    if len(related) == MOST_SCREENED < len(ranked) and max(p_values[ranked[MOST_SCREENED]]) < TIE_ALPHA:
-        warnings.warn(
-            f"More than {MOST_SCREENED} columns are tied to both the exposure and the outcome. "
-            "Only the most strongly tied are considered; `require` adds others.",
-            AdjplugWarning,
-            stacklevel=2,
-        )
-    design = fit_design(rows, {name: bases[name] for name in kept})
-    required = np.array([name in question.require for name in kept], bool)
-    ties, members = Ties(rows, design), np.ones(len(kept), bool)
-    needed = ties.smallest(members, required)
-    return design.bases, [name for name, inside in zip(kept, needed, strict=True) if inside], related
+    return p_values
 
 
 def affordable(
@@ -100,12 +110,12 @@ def affordable(
     """The columns that are worth the rows their missing values cost; and why a needed one is not."""
     kept, set_aside = [], {}
     complete = np.logical_and.reduce([rows.known(name) for name in (rows.table.exposure, *fixed)])
-    total = rows.counts @ complete
+    total = rows.weights @ complete
     for name in dict.fromkeys([*needed, *others]):
         both = complete & rows.known(name)
-        left = rows.counts @ both
-        enough = min(max(FEWEST_KEPT, 0.1 * total), 0.5 * total, 25 * FEWEST_KEPT) if name in needed else 0.95 * total
-        if left >= min(enough, rows.counts @ complete):
+        left = rows.weights @ both
+        enough = min(FEWEST_KEPT, total / 2) if name in needed else 0.95 * total
+        if left >= min(enough, rows.weights @ complete):
             kept.append(name)
             complete = both
         elif name in needed:
@@ -126,7 +136,6 @@ def complete_rows(rows: Rows, names: tuple[Name, ...]) -> Rows:
         by_arm = (some.in_arm[:, :, None] * some.responses[:, None]).reshape(len(some.index), -1)
         return np.hstack([some.in_arm, by_arm, design(some, len(some.index))[0]])
 
-    kept = rows.where(complete)
-    total, kept = kept.counts.sum(), kept.thinned()
+    total, kept = rows.counts @ complete, rows.where(complete).thinned()
     _, shares = balance(features(kept) - np.average(features(sample), 0, sample.weights), kept.weights / total)
     return replace(kept, weights=shares * total)

@@ -73,7 +73,7 @@ def same(labels: np.ndarray) -> np.ndarray:
 
 def selection_effects(rows: Rows, names: Sequence[Name], results: Results) -> np.ndarray:
     """How each arm's outcome moves when selection favours one level of one covariate: (level, arm, split)."""
-    weights = rows.in_arm[:, results.arms] * rows.weights[:, None] / rows.arm_sizes[results.arms]
+    weights = rows.shares_within(results.arms)
     means = weights.T @ rows.responses
     gaps = (weights[:, :, None] * (rows.responses[:, None] - means)).reshape(len(weights), -1).T.copy()
     moves = [np.zeros((len(gaps), 1))]

@@ -122,17 +122,16 @@ def weigh_claims(table: Table, names: Sequence[Name]) -> dict[Claim, int]:
     }
 
 
-def count_graphs(
-    covariates: int, evidence: Mapping[Claim, int], baseline: Collection[int], rng: np.random.Generator, progress: bool
-) -> Counter[tuple[bool, ...]]:
-    """The graphs of the equivalence class that fits the evidence best, counted by which subsets are valid in them."""
+def mask(nodes: Collection[int]) -> int:
+    return sum(1 << int(node) for node in nodes)
+
+
+def ground(covariates: int, evidence: Mapping[Claim, int], baseline: Collection[int]) -> Any:
+    """A clingo solver for the program with these facts. It knows a set of variables by its mask."""
     try:
         import clingo
     except ImportError:
         raise ImportError("prior='graphical' needs clingo: pip install 'adjplug[graphical]'") from None
-
-    def mask(nodes: Collection[int]) -> int:
-        return sum(1 << int(node) for node in nodes)
 
     size = covariates + 2
     subsets = [mask(2 + np.flatnonzero(members)) for members in all_subsets(covariates)]
@@ -147,7 +146,15 @@ def count_graphs(
     control = clingo.Control(["--models=0", "--warn=none"])
     control.add(PROGRAM + "\n".join(facts))
     control.ground([("base", [])])
-    options: Any = control.configuration.solve
+    return control
+
+
+def count_graphs(
+    covariates: int, evidence: Mapping[Claim, int], baseline: Collection[int], rng: np.random.Generator, progress: bool
+) -> Counter[tuple[bool, ...]]:
+    """The graphs of the equivalence class that fits the evidence best, counted by which subsets are valid in them."""
+    control = ground(covariates, evidence, baseline)
+    options = control.configuration.solve
 
     def literals(name: str, arity: int) -> list[int]:
         return [atom.literal for atom in control.symbolic_atoms.by_signature(name, arity)]
@@ -162,9 +169,10 @@ def count_graphs(
     directed_parts = solutions(best_class, literals("arrow", 2))
     options.project = "no"
     valid = {atom.symbol.arguments[0].number: atom.literal for atom in control.symbolic_atoms.by_signature("valid", 1)}
+    read = [valid[mask(2 + np.flatnonzero(members))] for members in all_subsets(covariates)]
     tally: Counter[tuple[bool, ...]] = Counter()
     for at in track(rng.permutation(len(directed_parts)), "Counting graphs", show=progress):
-        for signs in solutions(best_class + directed_parts[at], [valid[one] for one in subsets]):
+        for signs in solutions(best_class + directed_parts[at], read):
             tally[tuple(sign > 0 for sign in signs)] += 1
         if tally.total() > MOST_GRAPHS:
             break

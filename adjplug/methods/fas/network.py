@@ -1,12 +1,12 @@
 """Algorithm 2's predictions for categorical columns: every subset's adjusted estimate, from a network's posterior."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 from math import prod
 
 import numpy as np
 
-from adjplug.data import Name
+from adjplug.data import Name, Table
 from adjplug.methods.fas.priors import all_subsets
 from adjplug.methods.fas.rows import Rows
 from adjplug.methods.fas.selection import Selection
@@ -20,9 +20,9 @@ MOST_MISFIT = 1.2  # chi-square per degree of freedom
 TIE = 1e-9
 
 
-def table_cells(rows: Rows, names: Sequence[Name]) -> float:
+def table_cells(table: Table, names: Iterable[Name]) -> float:
     """The cells in the tables of all subsets of these covariates; infinite if some column is continuous."""
-    levels = [rows.levels(name) for name in (rows.table.exposure, rows.table.outcome, *names)]
+    levels = [len(table.columns[name].levels or ()) for name in (table.exposure, table.outcome, *names)]
     return levels[0] * levels[1] * prod(size + 1 for size in levels[2:]) if all(levels) else np.inf
 
 
@@ -88,7 +88,7 @@ class Network:
         """Posterior draws of each set's estimates: (set, draw, population, arm, level)."""
         used = sets.any(0)
         masks = sets[:, used] @ (1 << np.arange(used.sum())[::-1])
-        unused = tuple(2 + np.flatnonzero(~used))
+        unused = tuple((2 + np.flatnonzero(~used)).tolist())
         amounts = [rng.standard_gamma(alpha[..., None], (*alpha.shape, DRAWS)) + 1e-4 for alpha in self.dirichlets]
         step = max(1, CELLS_AT_ONCE // prod(size + 1 for size in self.mean.shape[:-1]))
         batches = []

@@ -121,7 +121,8 @@ def read_counts(trials: Sequence[Trial], column: Column, name: Name) -> tuple[Co
     rows = [row for trial in trials for row in trial.counts.values()]
     counts, listed = np.zeros((len(rows), len(levels))), np.zeros(len(levels), bool)
     for i, row in enumerate(rows):
-        kept = {label: n for (label, n), code in zip(row.items(), match(row, levels, name)) if n or code is not None}
+        found = dict(zip(row, match(row, levels, name), strict=True))
+        kept = {label: n for label, n in row.items() if n or found[label] is not None}
         codes = match_all(kept, levels, name, "The trial's outcome levels")
         counts[i, codes], listed[codes] = list(kept.values()), True
     if not listed.all():

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adjplug.data import Column, Name, Table, as_names, read_table
+from adjplug.data import Name, Table, as_names, read_table
 from adjplug.data.names import check_names
 from adjplug.data.relations import without_relations
 from adjplug.data.table import as_pandas
 from adjplug.errors import DataError
 from adjplug.methods.fas.labels import categories, match_all, show
+from adjplug.methods.fas.marginals import Marginal, check_constant, read_marginal
 from adjplug.methods.fas.outcomes import Counts, Means, Results, read_counts, read_means
-from adjplug.methods.fas.selection import MOST_UNREACHABLE, Marginal, read_marginal, unreachable
-from adjplug.methods.fas.trial import MeanAndSD, Trial
+from adjplug.methods.fas.trial import Trial
 
 MOST_EXPOSURE_LEVELS = 50
 MOST_RESULTS = 400  # arms times outcome levels, over all trials
@@ -109,12 +109,3 @@ def read_baseline(trial: Trial, size: int, table: Table, frame: pd.DataFrame) ->
         for name, column in table.columns.items()
         if name in trial.marginals
     }
-
-
-def check_constant(name: Name, reported: dict | MeanAndSD, values: pd.Series, size: int) -> None:
-    """A column that does not vary cannot be reweighted, so the trial has to agree with it."""
-    if values.empty:
-        raise DataError(f"Column {name!r} is empty. Leave it out of the marginals.")
-    marginal = read_marginal(name, reported, Column(np.zeros(1, np.int8), tuple(values[:1].tolist())), size)
-    if np.abs(marginal.gaps(np.zeros(1, int))[0, 0]) > MOST_UNREACHABLE:
-        raise unreachable(name, f"every row has {values.iloc[0]}")

@@ -76,7 +76,7 @@ class FASResult(Answer):
     def comparison(
         self, measure: str = "difference", *, reference: Hashable = None, level: float = 0.95, sets: int = 5
     ) -> pd.DataFrame:
-        """The contrast by the trial alone, unadjusted, by the most probable sets, and combined: a forest plot's rows."""
+        """The contrast by the trial alone, unadjusted, by the most probable sets, and combined, for a forest plot."""
         rng = np.random.default_rng(0)
         means, errors = self._unadjusted
         noisy = means + errors * rng.standard_normal((DRAWS, *means.shape))
@@ -180,7 +180,7 @@ class FASResult(Answer):
                 "Add covariates, or give the trial's baseline table as `marginals`.",
             ]
         return [
-            "Undetermined: the trial is too small to tell the sets apart, or the rows too few to trust any one of them.",
+            "Undetermined: the trial is too small to tell the sets apart, or the rows too few to trust any of them.",
             f"The best is {braces(self.best_set)}, whose own estimate {close}. {no_set}",
             "More trials or rows, or knowledge given as `pretreatment`, `require` or `forbid`, could settle it.",
         ]

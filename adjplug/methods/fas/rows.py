@@ -11,6 +11,7 @@ from adjplug.data import Name, Table
 from adjplug.progress import track
 
 MOST_ROWS = 60_000  # distinct rows in a regression; the trial's noise outweighs what more would add
+CACHED_ROWS = 1 << 15
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -51,6 +52,10 @@ class Rows:
     def arm_sizes(self) -> np.ndarray:
         return self.weights @ self.in_arm
 
+    def shares_within(self, arms: np.ndarray) -> np.ndarray:
+        """Each row's share of each of these arms, a column per arm."""
+        return self.in_arm[:, arms] * self.weights[:, None] / self.arm_sizes[arms]
+
     def cells(self, names: Iterable[Name]) -> tuple[np.ndarray, tuple[int, ...]]:
         """Each row's cell in the table of these categorical columns, and that table's shape."""
         cell, shape = np.zeros(len(self.index), np.intp), []
@@ -71,26 +76,40 @@ class Rows:
         sizes, distinct = np.bincount(stratum, self.counts), np.bincount(stratum)
         ascending = np.sort(distinct)
         quota = np.max((MOST_ROWS - np.cumsum(ascending) + ascending) / np.arange(len(ascending), 0, -1))
-        chance = np.where(distinct[stratum] <= quota, 1, np.minimum(1, quota * self.counts / sizes[stratum]))
-        return replace(self, weights=self.weights / chance).where(self.lottery < chance)
+        chance = np.where(distinct <= quota, 1, quota / np.maximum(sizes, 1))[stratum]
+        chance *= self.counts
+        kept = self.lottery < chance
+        return replace(few := self.where(kept), weights=few.weights / np.minimum(chance[kept], 1))
 
 
 def distinct_rows(table: Table, progress: bool) -> Rows:
     """The rows that have an exposure and an outcome, with repeats collapsed by a hash of their values."""
-    hashes = np.zeros(table.length, np.uint64)
-    for name, column in track(table.columns.items(), "Collapsing rows", show=progress):
-        values = column.values
-        if not column.discrete:
-            # Single precision, so that rounding in a standardised outcome cannot change the order.
-            values = values.astype(np.float32 if name == table.outcome else float) + 0
-            values = np.nan_to_num(values, copy=False, nan=np.inf).view(f"i{values.itemsize}")
-        np.add(hashes, values, out=hashes, dtype=np.uint64, casting="unsafe")
-        hashes *= MIXER
-        hashes ^= hashes >> np.uint64(32)
-    order = np.argsort(hashes)
+    hashes = row_hashes(table, progress)
+    order = np.argsort(hashes).astype(np.int32 if table.length < 2**31 else np.intp)
     if (paired := table.complete([table.exposure, table.outcome])) is not None:
         order = order[paired[order]]
     hashes = hashes[order]
-    starts = np.flatnonzero(np.append(True, hashes[1:] != hashes[:-1]))
-    counts = np.add.reduceat(np.ones(len(order)) if table.weights is None else table.weights[order], starts)
-    return Rows(table, order[starts], counts, counts, hashes[starts] * MIXER / 2.0**64)
+    is_first = np.append(True, hashes[1:] != hashes[:-1])
+    lottery = hashes[is_first].astype(np.uint32).astype(np.float32) / 2**32
+    del hashes
+    counts = np.ones(len(order)) if table.weights is None else table.weights[order]
+    counts = np.add.reduceat(counts, np.flatnonzero(is_first))
+    return Rows(table, order[is_first], counts, counts, lottery)
+
+
+def row_hashes(table: Table, progress: bool) -> np.ndarray:
+    hashes = np.zeros(table.length, np.uint64)
+    for name, column in track(table.columns.items(), "Collapsing rows", show=progress):
+        for start in range(0, table.length, CACHED_ROWS):
+            part, values = hashes[start : start + CACHED_ROWS], column.values[start : start + CACHED_ROWS]
+            if not column.discrete:
+                # Single precision, so that rounding in a standardised outcome cannot change the order.
+                values = values.astype(np.float32 if name == table.outcome else float) + 0  # adding 0 clears -0
+                if column.missing is not None:
+                    values[np.isnan(values)] = np.inf
+                values = values.view(f"i{values.itemsize}")
+            np.add(part, values, out=part, dtype=np.uint64, casting="unsafe")
+            for _ in range(1 if column.discrete else 2):  # a round number varies only in its top bits
+                part *= MIXER
+                part ^= part >> np.uint64(32)
+    return hashes

@@ -37,20 +37,26 @@ def every_network_set(network: Network, prior: SetPrior, rng: np.random.Generato
     _, smallest, member_of = np.unique(network.classes()[masks[order]], return_index=True, return_inverse=True)
     chosen, priors = order[smallest], np.bincount(member_of, priors[order])
     predictions = network.predict(all_subsets(len(network.names))[masks[chosen]], rng, progress)
-    kept, member_of = np.unique(smallest_alike(sets[chosen], predictions), return_inverse=True)
-    return Hypotheses(
-        sets[chosen[kept]], np.bincount(member_of, priors) / priors.sum(), np.ones(len(kept)), predictions[kept]
-    )
+    kept, member_of = np.unique(without_idle(sets[chosen], predictions), return_inverse=True)
+    priors = np.bincount(member_of, priors)
+    return Hypotheses(sets[chosen[kept]], priors / priors.sum(), np.ones(len(kept)), predictions[kept])
 
 
-def smallest_alike(sets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
-    """For each set, its smallest subset whose predictions differ by much less than their uncertainty."""
-    means, sds = (summary.reshape(len(sets), -1) for summary in (predictions.mean(1), predictions.std(1)))
-    smaller, larger = np.nonzero(~(sets @ ~sets.T))
-    alike = (np.abs(means[smaller] - means[larger]) <= MOST_DRIFT * np.minimum(sds[smaller], sds[larger])).all(1)
-    sizes = np.full((len(sets), len(sets)), np.inf)
-    sizes[smaller[alike], larger[alike]] = sets.sum(1)[smaller[alike]]
-    return sizes.argmin(0)
+def without_idle(sets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
+    """For each set, the one left after dropping members that move its predictions by much less than their noise.
+
+    Members go one at a time, so that two confounders which happen to cancel both stay.
+    """
+    means, sds = predictions.mean(1).reshape(len(sets), -1), predictions.std(1).reshape(len(sets), -1)
+    sizes, now = sets.sum(1), np.arange(len(sets))
+    one_fewer = ~(~sets @ sets.T) & (sizes[:, None] - 1 == sizes)
+    while True:
+        whole, smaller = np.nonzero(one_fewer[now])
+        alike = (np.abs(means[smaller] - means[whole]) <= MOST_DRIFT * np.minimum(sds[smaller], sds[whole])).all(1)
+        if not alike.any():
+            return now
+        moved, first = np.unique(whole[alike], return_index=True)
+        now[moved] = smaller[alike][first]
 
 
 class RegressionSearch:

@@ -5,62 +5,18 @@ The factors that reproduce the baseline table are those at which iterative propo
 method finds the same ones in fewer steps, and takes means and standard deviations too.
 """
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy.special import chdtrc
 
-from adjplug.data import Column, Name
-from adjplug.errors import DataError
-from adjplug.methods.fas.labels import categories, level_numbers, match, show
+from adjplug.data import Name
+from adjplug.methods.fas.marginals import MOST_UNREACHABLE, Marginal, Shares, unreachable
 from adjplug.methods.fas.rows import Rows
-from adjplug.methods.fas.trial import MeanAndSD
 
-MOST_UNREACHABLE = 0.05
-ROUNDING = 0.03  # by which printed shares may fail to add up
 SLACK = 1e-4  # keeps the factors finite when printed figures contradict each other slightly
 DIFFERS_ALPHA = 0.05
-
-
-@dataclass(frozen=True, eq=False)
-class Shares:
-    """The trial's share of each group of a column's values."""
-
-    shares: np.ndarray
-    groups: np.ndarray  # the group of each level, or of each stretch between edges
-    edges: np.ndarray | None = None
-
-    def group(self, values: np.ndarray) -> np.ndarray:
-        return self.groups[values if self.edges is None else np.searchsorted(self.edges, values, "right")]
-
-    def eligible(self, values: np.ndarray) -> np.ndarray:
-        return self.shares[self.group(values)] > 0
-
-    def gaps(self, values: np.ndarray) -> np.ndarray:
-        """Columns that average to zero in the trial's population."""
-        return (np.eye(len(self.shares)) - self.shares)[self.group(values)]
-
-
-@dataclass(frozen=True, eq=False)
-class Moments:
-    """The trial's mean of a column, and its standard deviation if that is reported."""
-
-    reported: MeanAndSD
-    unit: float  # twice the rows' standard deviation, which makes a gap comparable to one in a share
-    numbers: np.ndarray | None = None  # the value of each level of a categorical column
-
-    def eligible(self, values: np.ndarray) -> np.ndarray:
-        return np.ones(len(values), bool)
-
-    def gaps(self, values: np.ndarray) -> np.ndarray:
-        mean, sd = self.reported
-        gap = ((values if self.numbers is None else self.numbers[values]) - mean) / self.unit
-        return gap[:, None] if sd is None else np.column_stack([gap, (gap**2 - (sd / self.unit) ** 2) / 2])
-
-
-Marginal = Shares | Moments
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,82 +78,3 @@ def balance(gaps: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarr
             step /= 2
         slopes, (loss, tilted) = slopes - step, tried
     return slopes, tilted
-
-
-def unreachable(name: Name, why: str) -> DataError:
-    return DataError(
-        f"The observational rows cannot reach the trial's population on {name!r}: {why}. "
-        "Check that column's labels and units, or leave it out of the marginals."
-    )
-
-
-def read_marginal(name: Name, reported: dict[Hashable, float] | MeanAndSD, column: Column, size: int) -> Marginal:
-    """One row of a baseline table, for a trial of this size, in the column's own terms."""
-    numbers = None
-    is_ranges = isinstance(reported, dict) and all(isinstance(label, tuple | pd.Interval) for label in reported)
-    if column.levels is not None and (
-        isinstance(reported, MeanAndSD) or (is_ranges and not reported.keys() & column.levels)
-    ):
-        numbers = level_numbers(column.levels, name, "Give its marginals as a count or a share per level.")
-    values = column.values if column.missing is None else column.values[~column.missing]
-    if isinstance(reported, MeanAndSD):
-        sd = np.std(values / column.unit if numbers is None else numbers) * column.unit
-        two_valued = numbers is not None and len(numbers) <= 2  # then the mean fixes the spread
-        return Moments(MeanAndSD(reported.mean, None if two_valued else reported.sd), 2 * sd or 1.0, numbers)
-    if is_ranges and (numbers is not None or column.levels is None):
-        edges, groups = read_ranges(name, reported)
-        if numbers is not None:
-            groups, edges = groups[np.searchsorted(edges, numbers, "right")], None
-    else:
-        remedy = "Give its marginals as (mean, sd), or per range as {(low, high): count}."
-        levels = categories(column, name, remedy).levels or ()
-        groups = np.full(len(levels), len(reported))
-        for group, code in enumerate(match(reported, levels, name)):
-            if code is not None:
-                groups[code] = group
-        edges = None if column.discrete else np.array(levels[1:], float)
-    seen = np.bincount(Shares(np.empty(0), groups, edges).group(values), minlength=len(reported) + 1) > 0
-    shares = read_shares(name, reported, size, has_others=seen[-1])
-    if (lost := shares[~seen].sum()) > MOST_UNREACHABLE:
-        labels = [label for label, found in zip(reported, seen, strict=False) if not found]
-        levels = f" (the column's values are {show(column.levels)})" if column.levels else ""
-        raise unreachable(name, f"{lost:.0%} of the trial has {show(labels)} and no row does{levels}")
-    return Shares(shares * seen / (shares @ seen), groups, edges)
-
-
-def read_ranges(name: Name, reported: Mapping) -> tuple[np.ndarray, np.ndarray]:
-    """The ranges' edges, and the group of each stretch that they cut out. The last group is everything else."""
-    try:
-        bounds = np.array([ends(label) if isinstance(label, pd.Interval) else label for label in reported], float)
-        low, high = bounds.T
-    except (TypeError, ValueError):
-        raise DataError(f"The ranges of {name!r} must be pairs of numbers, as in {{(20, 40): 150}}.") from None
-    edges = np.unique(bounds)
-    inside = (low[:, None] <= edges) & (edges < high[:, None])
-    if (inside.sum(0) > 1).any() or not (low < high).all():
-        raise DataError(f"The ranges of {name!r} overlap or are empty. Write each as (low, high), with high left out.")
-    return edges, np.append(len(reported), np.where(inside.any(0), inside.argmax(0), len(reported)))
-
-
-def ends(interval: pd.Interval) -> tuple[float, float]:
-    """The same range with its low end included and its high end left out."""
-    low, high = float(interval.left), float(interval.right)
-    return np.nextafter(low, np.inf) if interval.open_left else low, np.nextafter(
-        high, np.inf
-    ) if interval.closed_right else high
-
-
-def read_shares(name: Name, reported: Mapping[Hashable, float], size: int, has_others: bool) -> np.ndarray:
-    """The share of each listed group, then that of the column's other values."""
-    amounts = np.array([*reported.values(), 0.0])
-    total = amounts.sum()
-    if total < 1 - ROUNDING:
-        if not has_others:
-            raise DataError(f"The shares of {name!r} add up to {total:.2f}. Give shares that add up to 1, or counts.")
-        amounts[-1] = 1 - total
-    elif has_others and total < 0.9 * size and min(abs(total - 1), abs(total / 100 - 1)) > ROUNDING:
-        raise DataError(
-            f"The marginals of {name!r} cover {total:g} of the trial's {size:,} participants, and leave out some of "
-            "the column's values. List them all, with 0 for those that the trial excluded."
-        )
-    return amounts / amounts.sum()

@@ -8,7 +8,7 @@ from adjplug.methods.fas.rows import Rows
 
 TIE_ALPHA = 1e-3
 MOST_DRIFT = 0.5  # standard errors by which leaving members out may move an estimate, all of them together
-NEGLIGIBLE = 0.005  # a standardised drift that is allowed however many rows there are
+MOST_EVIDENCE = 20_000  # rows; with more, these linear tests would find ties in their own misfit
 PLAIN_LINK = 6.0  # the chi-square past which a link starts to count
 SEPARATED = 5.0  # the cost of the links that must vanish: one beyond doubt, or several plain ones
 # The share of the cost that may remain given the exposure, and given both. The second is strict because the outcome
@@ -23,10 +23,10 @@ class Ties:
         columns, self.needs = design(rows, len(rows.index))
         arms, outcomes = standardised(rows.in_arm, rows.counts), standardised(rows.responses, rows.counts)
         self.arms, self.pair = arms.shape[1], arms.shape[1] + outcomes.shape[1]
-        self.size = rows.counts.sum()
+        shares, self.size = rows.counts / rows.counts.sum(), min(rows.counts.sum(), MOST_EVIDENCE)
         columns = np.hstack([arms, outcomes, columns])
-        columns -= rows.counts @ columns / self.size
-        columns *= np.sqrt(rows.counts / self.size)[:, None]
+        columns -= shares @ columns
+        columns *= np.sqrt(shares)[:, None]
         self.covariance = columns.T @ columns + RIDGE * np.eye(columns.shape[1])
 
     def fit(self, members: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -87,7 +87,7 @@ class Ties:
             weakest = np.where(loose, p_values, 0).argmax()
             members[weakest] = False
             effects, _, without = self.fit(members)
-            if (np.abs(effects - whole) <= np.maximum(MOST_DRIFT * errors, NEGLIGIBLE)).all():
+            if (np.abs(effects - whole) <= MOST_DRIFT * errors).all():
                 p_values = without
             else:
                 members[weakest] = settled[weakest] = True
