@@ -35,15 +35,20 @@ def without_relations(table: Table, declared: Collection[Name] = (), covariances
     while relation := next_relation(joint, columns, kept, x, y):
         column, others = relation
         own_rows = Covariances(encoding, table.complete(names[i] for i in [column, *others]))
-        if column in determined(own_rows, [column, *others]):  # else a coincidence of the shared rows
-            if column in (x, y) and not kept.issuperset(others):
-                cause = next(other for other in others if other not in kept)
-                reasons[names[cause]] = f"It determines {names[column]} exactly, alone or with other columns."
-                columns.remove(cause)
-                continue
-            refuse_declared(names, column, others, x, y)
-            if column not in kept or y not in (column, *others):
-                reasons[names[column]] = f"It is an exact function of {listing(names[i] for i in sorted(others))}."
+        exact = determined(own_rows, [column, *others])  # the shared rows alone might agree by coincidence
+        undeclared = [other for other in others if other not in kept]
+        if column not in exact:
+            pass
+        elif column in (x, y) and undeclared:
+            reasons[names[undeclared[0]]] = f"It determines {names[column]} exactly, alone or with other columns."
+            column = undeclared[0]
+        elif column in (x, y) and len(others) == 1 and others[0] in exact:
+            raise DataError(
+                f"{names[others[0]]!r} is a copy of {names[column]!r}, so there is no effect to estimate. "
+                "Do not use a copy of the exposure or the outcome as the other of the two or as a declared column."
+            )
+        elif column not in kept or {x, y}.isdisjoint([column, *others]):
+            reasons[names[column]] = f"It is an exact function of {listing(names[i] for i in sorted(others))}."
         columns.remove(column)
     if not reasons:
         return table
@@ -79,7 +84,7 @@ def suspects(table: Table, covariances: Covariances, pair: list[int]) -> tuple[l
 def next_relation(
     covariances: Covariances, columns: list[int], kept: set[int], x: int, y: int
 ) -> tuple[int, list[int]] | None:
-    """A determined column and what determines it. Of a sum and its parts, the sum: the parts are the likelier causes."""
+    """A determined column and what determines it. Of a sum and its parts, the sum, which is the likelier effect."""
     found = determined(covariances, columns)
     if not found:
         return None
@@ -104,18 +109,3 @@ def determined(covariances: Covariances, columns: Sequence[int]) -> dict[int, fl
             if left < EXACT:
                 found[column] = left
     return found
-
-
-def refuse_declared(names: list[Name], column: int, others: list[int], x: int, y: int) -> None:
-    """Relations that are left when nothing undeclared can go, and that leave no effect to estimate."""
-    culprits = listing(repr(names[other]) for other in others)
-    if column == x and y not in others:
-        raise DataError(
-            f"The exposure {names[x]!r} is an exact function of the declared {culprits}, "
-            "so no exposed and unexposed rows are alike. Do not declare a copy or a recoding of the exposure."
-        )
-    if column in (x, y) and len(others) == 1:
-        raise DataError(
-            f"{names[column]!r} is an exact function of {culprits}, so there is no effect to estimate. "
-            "Do not use a copy of the outcome as the exposure or as a declared column."
-        )

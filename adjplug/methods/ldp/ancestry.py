@@ -14,7 +14,8 @@ from functools import cache
 
 from adjplug.methods.ldp.facts import Facts
 
-COLLIDER_STRENGTH = 3.5
+COLLISION = 3.5
+STRONG_COLLISION = 6.0
 SEPARATOR_STRENGTH = 5.0
 
 
@@ -22,13 +23,15 @@ def non_descendants(facts: Facts, declared: Collection[int]) -> set[int]:
     x, y = facts.x, facts.y
     not_caused: dict[int, set[int]] = defaultdict(set, {x: set(declared)})
     causes_either, faint = [], []
+    # What the user left out of a declaration is likelier to come after the exposure, so it needs stronger proof.
+    collision = STRONG_COLLISION if declared else COLLISION
     separator = cache(facts.separator)
     for a, middle, b in facts.triples():
         # The analyst suspects an effect, so the pair's own independence is too likely a cancellation to build on.
         if {a, b} == {x, y} or (given := separator(a, b)) is None:
             continue
         if middle not in given:
-            if facts.strength(a, b, [*given, middle]) > COLLIDER_STRENGTH:
+            if facts.strength(a, b, [*given, middle]) > collision:
                 not_caused[middle] |= {a, b, *given}
             else:
                 faint.append((a, middle, b, given))
@@ -39,7 +42,7 @@ def non_descendants(facts: Facts, declared: Collection[int]) -> set[int]:
     for a, middle, b, given in faint:
         wider = sorted({*given, *not_caused[middle].intersection(facts.neighbours(middle))} - {a, b})
         if not {a, b} <= not_caused[middle] and len(wider) > len(given) and facts.independent([a], b, wider):
-            if facts.strength(a, b, [*wider, middle]) > COLLIDER_STRENGTH:
+            if facts.strength(a, b, [*wider, middle]) > collision:
                 not_caused[middle] |= {a, b, *wider}
 
     before, known = not_caused[x], -1

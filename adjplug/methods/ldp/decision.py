@@ -17,6 +17,7 @@ class Decision:
     evidence: Evidence[int] | None = None  # the best there is, sufficient or not
     candidates: Sequence[Sequence[int]] = ()
     taken_as_later: Sequence[int] = ()
+    no_overlap: Sequence[int] = ()  # confounders that leave the exposure no variation
 
     @property
     def verdict(self) -> str:
@@ -30,11 +31,13 @@ def decide(facts: Facts, declared: Collection[int] | None, nothing_hidden: bool)
     before = non_descendants(facts, declared or ())
     if nothing_hidden and declared is not None:
         chosen = double_selection(facts, declared, before)
+        if not facts.leaves_overlap(chosen):
+            return Decision(None, before, no_overlap=chosen)
         later = tied_to_both(facts, [v for v in facts.covariates if v not in before], chosen, facts.alpha)
         return Decision(chosen, before, weigh_evidence(facts, chosen, before), taken_as_later=later)
 
     cpdags = facts.cpdags() if nothing_hidden else []
-    if (optimal := identified_set(facts, cpdags, before)) is not None:
+    if (optimal := identified_set(facts, cpdags, before)) is not None and facts.leaves_overlap(optimal):
         optimal = without_costly(facts, optimal)
         return Decision(optimal, before, weigh_evidence(facts, optimal, before) if before >= set(optimal) else None)
 

@@ -59,6 +59,11 @@ def advice(facts: Facts, decision: Decision, names: Sequence[Name], nothing_hidd
     if decision.chosen is not None:
         return ""
     x, y = names[facts.x], names[facts.y]
+    if decision.no_overlap:
+        return (
+            f"{x} is an exact function of {listing(names[v] for v in decision.no_overlap)}, so no rows are alike in "
+            f"those and differ in {x}. Add rows that do, or leave out a column that only restates {x}."
+        )
     unplaced = [names[v] for v in facts.neighbours(facts.x) if v not in decision.before and v != facts.y]
     ways = []
     if evidence := decision.evidence:

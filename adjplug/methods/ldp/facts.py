@@ -48,6 +48,10 @@ class Facts(ABC):
         """Columns that there is reason beyond a test to think dependent on `node`, given the others of `given`."""
         return ()
 
+    def leaves_overlap(self, chosen: Sequence[int]) -> bool:
+        """Whether the exposure still varies among rows that are alike in `chosen`."""
+        return True
+
     def doubts_witnesses(self, witnesses: Sequence[int], chosen: Sequence[int]) -> bool:
         """Whether a closer look undermines their independence of the outcome."""
         return False

@@ -5,6 +5,7 @@ from functools import cache
 from itertools import combinations, islice
 
 from adjplug.data import Table
+from adjplug.data.relations import determined
 from adjplug.graphs import Graph
 from adjplug.graphs.separation import Paths, connected
 from adjplug.independence import AutoTest, Test
@@ -37,6 +38,9 @@ class FittedFacts(Facts):
 
     def doubts_witnesses(self, witnesses: Sequence[int], chosen: Sequence[int]) -> bool:
         return self._model(witnesses, chosen).is_outvoted() or self._overlooked(witnesses[0], [self.x, *chosen])
+
+    def leaves_overlap(self, chosen: Sequence[int]) -> bool:
+        return self.x not in determined(self.linear.covariances([self.x, *chosen]), [self.x, *chosen])
 
     def doubts_no_effect(self, chosen: Sequence[int], before: Collection[int]) -> bool:
         # An effect and its confounding can cancel. A common cause then passes for a common effect.
