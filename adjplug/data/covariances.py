@@ -8,6 +8,7 @@ from adjplug.data.encoding import Encoding
 from adjplug.progress import track
 
 NEGLIGIBLE = 1e-9  # a share of variance that is only rounding error
+FEW_FEATURES = 128
 GROUP_FEATURES = 16
 
 
@@ -46,6 +47,10 @@ class Covariances:
 
     def among(self, columns: Sequence[int]) -> np.ndarray:
         return self.between(columns, columns)
+
+    def prepare(self, columns: Sequence[int], against: Sequence[int]) -> None:
+        """Compute in one pass what later questions would each take a pass for. With few columns, that is everything."""
+        self.between(columns, columns if self.encoding.width(columns) <= FEW_FEATURES else against)
 
     def _compute(self, anchors: list[int], rest: list[int]) -> None:
         encoding, everything = self.encoding, anchors + rest

@@ -28,6 +28,7 @@ def without_relations(table: Table, declared: Collection[Name] = (), covariances
     covariances = covariances or Covariances(Encoding.of(table))
     encoding, names = covariances.encoding, list(table.columns)
     x, y = table.pair
+    covariances.prepare(range(len(names)), [x, y])
     columns, rows = suspects(table, covariances, [x, y])
     joint = covariances if rows is None else Covariances(encoding, rows)
     kept = {x, y, *(column for column in columns if names[column] in declared)}

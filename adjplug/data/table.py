@@ -123,7 +123,9 @@ def as_pandas(data: Any) -> pd.DataFrame:
             f"The data must be a pandas, Polars or Arrow table, not a {type(data).__name__}. "
             "Wrap an array or a dict in pandas.DataFrame, and collect a lazy query first."
         )
-    return pd.DataFrame({name: frame[name].to_numpy() for name in frame.columns}, copy=False)
+    columns = {name: frame[name].to_numpy() for name in frame.columns}
+    categorical = [name for name, dtype in frame.schema.items() if dtype in (narwhals.Categorical, narwhals.Enum)]
+    return pd.DataFrame(columns | {name: pd.Categorical(columns[name]) for name in categorical}, copy=False)
 
 
 def split_weights(frame: pd.DataFrame, weights: Any) -> tuple[pd.DataFrame, np.ndarray | None]:

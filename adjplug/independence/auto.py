@@ -15,7 +15,7 @@ class AutoTest(Test):
     """The G test where every column is categorical and the strata have rows enough; else partial correlation."""
 
     def __init__(self, encoding: Encoding, progress: bool = False) -> None:
-        self.encoding = encoding
+        self.encoding, self.progress = encoding, progress
         self.linear = LinearTest(encoding, progress)
         self.levels = [column.size for column in encoding.columns]  # zero for numbers
         self.size = self.linear.all_rows.size
@@ -36,9 +36,9 @@ class AutoTest(Test):
         codes, _ = strata([self.encoding.columns[i] for i in given], self.encoding.length)
         return renumber(codes)[1] * ROWS_PER_STRATUM <= self.size
 
-    def expect(self, columns: Sequence[int]) -> None:
+    def expect(self, columns: Sequence[int], against: Sequence[int]) -> None:
         if not all(self.levels[i] for i in columns):
-            self.linear.expect(columns)
+            self.linear.expect(columns, against)
 
     def run(self, many: Sequence[int], one: int, given: Sequence[int]) -> Findings:
         counted = [at for at, i in enumerate(many) if self.levels[i]] if self.levels[one] else []

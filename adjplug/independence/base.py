@@ -50,8 +50,8 @@ class Test(ABC):
         self._asked += len(many)
         return self.run_given_rest(many, one, given) if len(many) else Findings.unknown(0)
 
-    def expect(self, columns: Sequence[int]) -> None:  # noqa: B027
-        """A hint that many tests among these columns will follow."""
+    def expect(self, columns: Sequence[int], against: Sequence[int]) -> None:  # noqa: B027
+        """A hint that tests will follow between `columns` and those of them in `against`."""
 
     @abstractmethod
     def run(self, many: Sequence[int], one: int, given: Sequence[int]) -> Findings: ...

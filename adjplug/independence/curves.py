@@ -23,6 +23,7 @@ class CurveFinder:
         if not suspects:
             return set()
         encoding = self.covariances.encoding
+        self.covariances.prepare(sorted({*suspects, *responses}), responses)
         explained = np.square(self.covariances.between(suspects, responses)).reshape(len(suspects), 1 + CURVE_WIDTH, -1)
         found: set[int] = set()
         start = 0

@@ -53,6 +53,11 @@ class InstrumentModel:
         pull = np.sqrt(max(self.rows * fitted / x_noise - len(with_x), 1))
         return Leak(float(leak), float(max(np.sqrt(y_noise / block[-2, -2]), LEAST_SCALE) / pull))
 
+    def amplification(self) -> float:
+        """By what factor adjusting for the witnesses too would multiply any bias."""
+        given_set, given_both = (given_first(self.block, count)[-2, -2] for count in (self.held, len(self.block) - 2))
+        return float(given_set / max(given_both, NEGLIGIBLE))
+
     def is_outvoted(self) -> bool:
         """Whether members of the set, read as instruments, agree on another effect more than the witnesses do on this.
 

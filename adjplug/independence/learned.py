@@ -4,7 +4,7 @@ With hidden variables they are not causal. But a weak dependence along a chain o
 and does not escape them, so their separations are far better evidence of independence.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -19,12 +19,13 @@ MARGIN = 6.0  # a DAG whose cost is this near the best one's is a rival that the
 MOST_RIVALS = 8
 
 
-def plausible_dags(score: Score, columns: Sequence[int], focus: int, progress: bool = False) -> list[Graph]:
-    """The best DAG found over `columns`, then its close rivals.
+def plausible_dags(score: Score, columns: Sequence[int], exposure: int, earlier: Collection[int], progress: bool = False) -> list[Graph]:
+    """The best DAG found over `columns`, then its close rivals. None has an edge from `exposure` to `earlier`.
 
-    Each restart turns a few edges of the best DAG round, every other time one at `focus`, and searches from there.
+    Each restart turns a few edges of the best DAG round, every other time one at the exposure, and searches from there.
     """
-    node = columns.index(focus)
+    node = columns.index(exposure)
+    score.allowed[[column in earlier for column in columns]] = ~(1 << node)
     state = start(list(range(len(columns))), np.zeros(len(columns), np.int64))
     best = improve(score, state)
     optima, edges = {round(best, 2): state.parents}, edges_of(state.parents)

@@ -14,7 +14,6 @@ from adjplug.data.encoding import Encoding
 from adjplug.independence.base import Findings, Test
 
 FEWEST_SPARE_ROWS = 10
-FEW_FEATURES = 64  # up to here, one pass for every covariance is cheaper than several for some
 MOST_FEATURES = 2_000  # in one conditioning set
 
 
@@ -23,7 +22,6 @@ class LinearTest(Test):
         self.encoding = encoding
         self.incomplete = frozenset(i for i, column in enumerate(encoding.columns) if column.missing is not None)
         self.all_rows = Covariances(encoding, progress=progress)
-        self._untouched = True
 
         @lru_cache(maxsize=8)
         def complete_rows(gaps: frozenset[int]) -> Covariances:
@@ -35,15 +33,11 @@ class LinearTest(Test):
         """Covariances over the rows that have a value in each of these columns."""
         if self.incomplete and (gaps := self.incomplete.intersection(columns)):
             return self._complete_rows(gaps)
-        if self._untouched and len(self.encoding.owners) <= FEW_FEATURES:
-            self.expect(range(len(self.encoding.columns)))
         return self.all_rows
 
-    def expect(self, columns: Sequence[int]) -> None:
-        complete = [column for column in columns if column not in self.incomplete]
-        if self.encoding.width(complete) <= MOST_FEATURES:
-            self._untouched = False
-            self.all_rows.among(complete)
+    def expect(self, columns: Sequence[int], against: Sequence[int]) -> None:
+        if self.incomplete.isdisjoint(against) and self.encoding.width(against) <= MOST_FEATURES:
+            self.all_rows.prepare([column for column in columns if column not in self.incomplete], against)
 
     def run(self, many: Sequence[int], one: int, given: Sequence[int]) -> Findings:
         if self.encoding.width(given) > MOST_FEATURES:

@@ -11,6 +11,7 @@ import numpy as np
 from adjplug.independence.scores import Score, family_cost, kernel
 
 TOLERANCE = 1e-4
+HOPELESS = 35.0  # a node that has lost this much on its way seldom wins it back further on
 
 
 class State(NamedTuple):
@@ -77,6 +78,8 @@ def move(score: Score, state: State, node: int) -> int:
             others += their_cost - costs[other]
             if others + cost - costs[node] < gain:
                 place, gain, placed_parents, placed_cost = to, others + cost - costs[node] - TOLERANCE, own, cost
+            elif others + cost - costs[node] > gain + HOPELESS:
+                break
     unsettled = refit(state, node, placed_parents, placed_cost)
     while at != place:
         to = at + 1 if place > at else at - 1

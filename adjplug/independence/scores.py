@@ -19,7 +19,7 @@ from adjplug.data.incomplete import joint_covariance
 EDGE_PENALTY = 1.5  # times log(rows)
 COEFFICIENT_PENALTY = 3.0  # for each further coefficient of an edge
 MOST_DIRECTIONS = 8
-PRIOR_ROWS = 10.0
+PRIOR_ROWS = 1.0
 MEMO_BITS = 16
 MOST_CELLS = 2**22
 
@@ -40,11 +40,11 @@ class Score(NamedTuple):
     rows: float
 
 
-def linear_score(covariances: Covariances, columns: Sequence[int], progress: bool = False) -> Score:
+def linear_score(covariances: Covariances, columns: Sequence[int]) -> Score:
     """Each column's features regressed on its parents', whatever their types (Andrews, Ramsey and Cooper 2019)."""
     encoding, rows = covariances.encoding, covariances.size
     complete = all(encoding.columns[column].missing is None for column in columns)
-    covariance = covariances.among(columns) if complete else joint_covariance(encoding, columns, progress)
+    covariance = covariances.among(columns) if complete else joint_covariance(encoding, columns, covariances.progress)
     covariance, widths = compress(covariance, [encoding.widths[column] for column in columns], rows)
     room = np.empty(covariance.shape), np.empty((1, len(covariance)), np.int32)
     return Score(*blank(len(columns)), np.cumsum([0, *widths]), np.ascontiguousarray(covariance), *room, rows)

@@ -45,9 +45,11 @@ class Answer(ABC):
         """A statsmodels formula for the outcome on the exposure and the adjustment set."""
         terms = [quoted(self.exposure)]
         for name in self.require_set():
-            terms.append(f"C({quoted(name)})" if name in self.categorical else quoted(name))
+            term = quoted(name)
+            # Methods, not C() and I(): a column called C or I would hide those.
+            terms.append(f"{term}.astype(object)" if name in self.categorical else term)
             if name in self.curved:
-                terms.append(f"I({quoted(name)} ** 2.0)")
+                terms.append(f"{term}.pow(2.0)")
         return f"{quoted(self.outcome)} ~ {' + '.join(terms)}"
 
     def plot(self, **options: Any) -> Any:

@@ -41,9 +41,10 @@ def non_descendants(facts: Facts, declared: Collection[int]) -> set[int]:
     # With its other causes held still, a collider joins its two ends more strongly.
     for a, middle, b, given in faint:
         wider = sorted({*given, *not_caused[middle].intersection(facts.neighbours(middle))} - {a, b})
-        if not {a, b} <= not_caused[middle] and len(wider) > len(given) and facts.independent([a], b, wider):
-            if facts.strength(a, b, [*wider, middle]) > collision:
-                not_caused[middle] |= {a, b, *wider}
+        if {a, b} <= not_caused[middle] or len(wider) == len(given):
+            continue
+        if facts.independent([a], b, wider) and facts.strength(a, b, [*wider, middle]) > collision:
+            not_caused[middle] |= {a, b, *wider}
 
     before, known = not_caused[x], -1
     while known < (known := sum(map(len, not_caused.values()))):

@@ -18,6 +18,7 @@ from adjplug.methods.ldp.preparation import fit_facts
 from adjplug.methods.ldp.result import LDPResult, Partition
 from adjplug.methods.ldp.roles import Role, assign_roles, meets_z5_criterion
 from adjplug.methods.ldp.stability import with_stability
+from adjplug.methods.ldp.tabled import tabled_facts
 from adjplug.methods.ldp.tested import TestedFacts
 
 CITest = str | Callable[[Any, Any, tuple], float | None]
@@ -75,7 +76,7 @@ def ldp(
             rows_used=table.count([exposure, outcome, *(found.adjustment_set or ())]),
             set_aside=table.set_aside,
             categorical=table.categorical,
-            curved=in_order(names[column] for column in facts.curved),
+            curved=in_order(names[column] for column in facts.auto.encoding.curved),
             partition=found.partition | dict.fromkeys(table.set_aside, Role.SET_ASIDE),
             reasons=found.reasons | table.set_aside,
         )
@@ -126,10 +127,13 @@ def search(facts: Facts, names: Sequence[Name], pretreatment: Sequence[Name], no
 
     wanted = set(pretreatment)
     declared = {column for column, name in enumerate(names) if name in wanted}
-    decision = decide(facts, declared if pretreatment else None, nothing_hidden)
-    roles = reconcile(
-        assign_roles(facts.test, facts.x, facts.y, facts.covariates, facts.alpha), facts, decision, declared
-    )
+    knowledge = declared if pretreatment else None, nothing_hidden
+    roles = assign_roles(facts.test, facts.x, facts.y, facts.covariates, facts.alpha)
+    decision = decide(facts, *knowledge)
+    if decision.chosen is None and (tabled := tabled_facts(facts, roles, declared)):
+        second = decide(tabled, *knowledge)
+        decision = second if second.verdict == "supported" else decision
+    roles = reconcile(roles, facts, decision, declared)
     evidence: Any = decision.evidence if decision.verdict == "supported" else None
     return LDPResult(
         exposure=names[facts.x],

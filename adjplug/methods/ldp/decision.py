@@ -1,13 +1,13 @@
 """From the facts and the user's knowledge to a set, or to none."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from adjplug.methods.ldp.ancestry import non_descendants
 from adjplug.methods.ldp.evidence import Evidence, find_evidence, weigh_evidence
 from adjplug.methods.ldp.facts import Facts
 from adjplug.methods.ldp.orientation import candidate_sets, identified_set
-from adjplug.methods.ldp.selection import double_selection, tied_to_both, with_guards, without_costly
+from adjplug.methods.ldp.selection import double_selection, tied_to_both, guards_for, without_costly
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,10 @@ def decide(facts: Facts, declared: Collection[int] | None, nothing_hidden: bool)
         return Decision(optimal, before, weigh_evidence(facts, optimal, before) if before >= set(optimal) else None)
 
     found, evidence = find_evidence(facts, before)
-    if evidence and evidence.sufficient:
-        return Decision(without_costly(facts, with_guards(facts, found, before)), before, evidence)
-    return Decision(None, before, evidence, candidate_sets(facts, cpdags))
+    if not (evidence and evidence.sufficient):
+        return Decision(None, before, evidence, candidate_sets(facts, cpdags))
+    if guards := guards_for(facts, found, before):
+        weaker = replace(evidence, standard_error=evidence.standard_error * facts.amplification(found, guards))
+        if weaker.sufficient:
+            found, evidence = sorted([*found, *guards]), weaker
+    return Decision(without_costly(facts, found), before, evidence)

@@ -20,7 +20,7 @@ T = TypeVar("T")
 WITNESS_STRENGTH = 4.0
 MOST_WITNESSES = 6
 MOST_LEAK = 3.3
-MOST_DOUBT = 0.16
+MOST_DOUBT = 0.14
 
 
 @dataclass(frozen=True)

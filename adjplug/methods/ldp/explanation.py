@@ -6,6 +6,7 @@ from adjplug.data import Name, listing
 from adjplug.methods.ldp.decision import Decision
 from adjplug.methods.ldp.facts import Facts
 from adjplug.methods.ldp.roles import Role
+from adjplug.methods.ldp.selection import tied_to_both
 
 LEFT_OUT = {
     Role.CONFOUNDER: "It looks like a confounder, but the data does not show that it precedes the exposure.",
@@ -64,7 +65,9 @@ def advice(facts: Facts, decision: Decision, names: Sequence[Name], nothing_hidd
             f"{x} is an exact function of {listing(names[v] for v in decision.no_overlap)}, so no rows are alike in "
             f"those and differ in {x}. Add rows that do, or leave out a column that only restates {x}."
         )
-    unplaced = [names[v] for v in facts.neighbours(facts.x) if v not in decision.before and v != facts.y]
+    unknown = [column for column in facts.near if column not in decision.before]
+    suspects = [*(v for v in facts.neighbours(facts.x) if v in unknown), *tied_to_both(facts, unknown, (), facts.alpha)]
+    unplaced = [names[column] for column in dict.fromkeys(suspects)]
     ways = []
     if evidence := decision.evidence:
         ways.append(f"Add rows: a set fits, but its bias could still be as large as {evidence.bias_bound:.2f} SD.")

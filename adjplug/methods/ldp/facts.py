@@ -48,6 +48,10 @@ class Facts(ABC):
         """Columns that there is reason beyond a test to think dependent on `node`, given the others of `given`."""
         return ()
 
+    def amplification(self, chosen: Sequence[int], extra: Sequence[int]) -> float:
+        """By what factor adjusting for `extra` too would multiply the bias of `chosen`; infinite if unknown."""
+        return float("inf")
+
     def leaves_overlap(self, chosen: Sequence[int]) -> bool:
         """Whether the exposure still varies among rows that are alike in `chosen`."""
         return True

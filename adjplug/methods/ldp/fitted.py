@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from itertools import combinations, islice
+from typing import TYPE_CHECKING
 
 from adjplug.data import Table
 from adjplug.data.relations import determined
@@ -13,6 +14,9 @@ from adjplug.independence.instruments import InstrumentModel, Leak
 from adjplug.independence.robust import robust_p_value
 from adjplug.methods.ldp.facts import Facts
 
+if TYPE_CHECKING:
+    from adjplug.independence.scores import Score
+
 CLOSER_LOOK_ALPHA = 1e-3
 VISIBLE = 2.5
 
@@ -20,15 +24,25 @@ VISIBLE = 2.5
 class FittedFacts(Facts):
     """`test` answers the questions. `auto` is the default test of the same table, whose covariances measure bias."""
 
-    def __init__(self, table: Table, test: Test, auto: AutoTest, dags: list[Graph], alpha: float) -> None:
+    def __init__(
+        self, table: Table, test: Test, auto: AutoTest, near: list[int], declared: Collection[int], alpha: float
+    ) -> None:
+        from adjplug.independence.learned import plausible_dags  # numba loads only now
+
         super().__init__(test, *table.pair, len(table.columns), alpha)
-        self.table, self.auto, self.linear, self.curved = table, auto, auto.linear, auto.encoding.curved
-        self.dags, self.best = dags, dags[0]
-        self.near = [column for column in self.covariates if column in self.best]
+        self.table, self.auto, self.linear = table, auto, auto.linear
+        self.near = [column for column in near if column not in (self.x, self.y)]
         self.rows = table.count([table.exposure, table.outcome])
         self.incomplete = auto.linear.incomplete
         self.sparse = {i for i, name in enumerate(table.columns) if table.is_sparse(name)}
+        self.dags = dags = plausible_dags(self.score(near), near, self.x, declared, auto.progress)
+        self.best = dags[0]
         self._connected = cache(lambda node, given: set().union(*(connected(dag, node, given) for dag in dags)))
+
+    def score(self, columns: Sequence[int]) -> "Score":
+        from adjplug.independence.scores import linear_score
+
+        return linear_score(self.linear.all_rows, columns)
 
     def connected(self, node: int, given: Collection[int]) -> Collection[int]:
         return self._connected(node, frozenset(given)) if node in self.best else ()
@@ -38,6 +52,9 @@ class FittedFacts(Facts):
 
     def doubts_witnesses(self, witnesses: Sequence[int], chosen: Sequence[int]) -> bool:
         return self._model(witnesses, chosen).is_outvoted() or self._overlooked(witnesses[0], [self.x, *chosen])
+
+    def amplification(self, chosen: Sequence[int], extra: Sequence[int]) -> float:
+        return self._model(extra, chosen).amplification()
 
     def leaves_overlap(self, chosen: Sequence[int]) -> bool:
         return self.x not in determined(self.linear.covariances([self.x, *chosen]), [self.x, *chosen])
@@ -77,17 +94,3 @@ class FittedFacts(Facts):
 
     def cpdags(self) -> list[Graph]:
         return [dag.cpdag() for dag in self.dags]
-
-
-class TabledFacts(FittedFacts):
-    """Facts about categories whose effects do not add up, so that no linear model can judge them."""
-
-    def leak(self, witnesses: Sequence[int], chosen: Sequence[int]) -> Leak:
-        z, error = Facts.leak(self, witnesses, chosen)
-        return Leak(z, error * TABLE_BLUNTNESS)
-
-    def doubts_witnesses(self, witnesses: Sequence[int], chosen: Sequence[int]) -> bool:
-        return False
-
-
-TABLE_BLUNTNESS = 1.0

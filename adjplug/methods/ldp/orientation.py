@@ -7,7 +7,6 @@ from adjplug.graphs import Graph, is_adjustment_set, optimal_adjustment_set
 from adjplug.methods.ldp.facts import Facts
 
 MOST_CANDIDATES = 32
-CHECK = 0
 
 
 def identified_set(facts: Facts, cpdags: Sequence[Graph], before: Collection[int]) -> list[int] | None:
@@ -16,11 +15,7 @@ def identified_set(facts: Facts, cpdags: Sequence[Graph], before: Collection[int
     chosen = optimal_adjustment_set(cpdags[0], x, y) if cpdags else None
     if chosen is None or not all(is_adjustment_set(rival, x, y, chosen) for rival in cpdags[1:]):
         return None
-    if (
-        CHECK
-        and cpdags[0].parents(x)
-        and len(set(cpdags[0].parents(x)) & set(before)) < min(CHECK, len(cpdags[0].parents(x)))
-    ):
+    if not set(cpdags[0].parents(x)) <= set(before):  # one faint edge can turn every other edge at x round
         return None
     later = cpdags[0].possible_descendants(x)
     if y not in later and facts.doubts_no_effect(chosen, set(facts.covariates) - later):

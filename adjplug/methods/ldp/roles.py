@@ -43,6 +43,7 @@ def assign_roles(test: Test, x: int, y: int, covariates: Sequence[int], alpha: f
         return [column for column in columns if column not in roles]
 
     # Steps 1 to 3 need only the exposure and the outcome.
+    test.expect([x, y, *covariates], [x, y])
     free_of_x, with_y = independent(covariates, x), test(covariates, y).p
     tied_to_y = list(compress(covariates, with_y < alpha))
     label(sorted(set(free_of_x).intersection(compress(covariates, with_y >= alpha))), Role.ISOLATED)
@@ -50,7 +51,7 @@ def assign_roles(test: Test, x: int, y: int, covariates: Sequence[int], alpha: f
     z57 = label(independent(unlabelled(tied_to_y), y, x), Role.INSTRUMENT_OR_CHILD)
     rest = unlabelled(covariates)
     if rest:
-        test.expect([x, y, *rest, *causes, *z57])
+        test.expect([x, y, *rest, *causes, *z57], [x, y, *rest])
 
     # Step 4: what a cause of the outcome reaches comes after the exposure or the outcome.
     for cause in causes:
@@ -88,5 +89,6 @@ def assign_roles(test: Test, x: int, y: int, covariates: Sequence[int], alpha: f
 
 def meets_z5_criterion(test: Test, x: int, roles: dict[int, Role], alpha: float) -> bool:
     """Step 8: some instrument depends on the exposure given the other instruments and POST."""
-    instruments, post = ([column for column in roles if roles[column] is role] for role in (Role.INSTRUMENT, Role.POST))
+    instruments = [column for column, role in roles.items() if role is Role.INSTRUMENT]
+    post = [column for column, role in roles.items() if role is Role.POST]
     return bool((test.each_given_rest(instruments, x, post).p < alpha).any())

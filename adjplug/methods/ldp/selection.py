@@ -16,15 +16,14 @@ def outcome_boundary(facts: Facts, pool: Sequence[int]) -> list[int]:
     return boundary(facts.test, y, pool, [x], facts.alpha, start=[v for v in pool if v in connected])
 
 
-def with_guards(facts: Facts, chosen: Sequence[int], before: Collection[int]) -> list[int]:
-    """A valid set, with the exposure's neighbours that are not instruments. They block weak paths that tests miss.
+def guards_for(facts: Facts, chosen: Sequence[int], before: Collection[int]) -> list[int]:
+    """The exposure's neighbours outside a valid set that are not instruments. They block weak paths that tests miss.
 
-    The set stays valid, because each is a non-descendant and independent of the outcome given it and the exposure.
+    With them the set stays valid, because each is a non-descendant and independent of the outcome given it and the exposure.
     """
     x = facts.x
     outside = [v for v in facts.neighbours(x) if v in before and v not in chosen]
-    guards = [v for v in facts.independent(outside, facts.y, [x, *chosen]) if not is_unrelated(facts, v, chosen)]
-    return sorted([*chosen, *guards])
+    return [v for v in facts.independent(outside, facts.y, [x, *chosen]) if not is_unrelated(facts, v, chosen)]
 
 
 def is_unrelated(facts: Facts, column: int, others: Sequence[int]) -> bool:
