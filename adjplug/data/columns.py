@@ -106,10 +106,10 @@ def read_times(series: pd.Series) -> Column:
 def read_objects(name: Name, series: pd.Series, weights: np.ndarray | None) -> Column:
     """Text, booleans, and numbers or dates that are kept as objects or as text."""
     try:
-        codes, labels = pd.factorize(series)
+        codes, distinct = pd.factorize(series)
     except (TypeError, NotImplementedError):
         raise UnusableColumnError("holds lists or other containers") from None
-    labels = pd.Series(labels.tolist(), dtype=object)
+    labels = pd.Series(distinct.tolist(), dtype=object)
     content = types.infer_dtype(labels)
     many = len(labels) > MOST_CODES
     if content in ("integer", "floating", "mixed-integer-float", "decimal") or (many and content == "string"):

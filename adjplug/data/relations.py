@@ -95,7 +95,7 @@ def next_relation(
     slopes = np.linalg.solve(block + EXACT / 100 * np.eye(len(block)), covariances.between(others, [column]))
     owners = covariances.encoding.owners[covariances.encoding.features(others)]
     weight = np.bincount(owners, np.square(slopes).sum(axis=1))
-    return column, sorted(np.flatnonzero(weight > EXACT).tolist(), key=lambda other: -round(weight[other], 3))
+    return column, sorted(np.flatnonzero(weight > EXACT).tolist(), key=lambda other: -round(weight.item(other), 3))
 
 
 def determined(covariances: Covariances, columns: Sequence[int]) -> dict[int, float]:

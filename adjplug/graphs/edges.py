@@ -1,11 +1,11 @@
 """Edges are triples such as ("a", "->", "b"), marked as dagitty marks them: `@` is a circle."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from adjplug.errors import DataError
 
-Node = Hashable
+Node = Any  # any hashable name
 Edge = tuple[Node, str, Node]
 Links = dict[str, dict[Node, list[Node]]]  # mark -> a -> every b with (a, mark, b)
 

@@ -25,7 +25,7 @@ class Findings(NamedTuple):
     def unknown(cls, count: int) -> "Findings":
         return cls(np.full(count, np.nan), np.zeros(count))
 
-    def fill(self, positions: Sequence[int], findings: "Findings") -> None:
+    def fill(self, positions: Sequence[int] | np.ndarray, findings: "Findings") -> None:
         self.p[positions], self.strength[positions] = findings
 
 

@@ -52,7 +52,7 @@ def by_names(function: Callable, names: Sequence[Name]) -> Question:
         p = function(names[a], names[b], tuple(names[i] for i in given))
         if p is None:
             return np.nan
-        if not isinstance(p, Real | np.bool_) or p < 0 or p > 1:
+        if not isinstance(p, Real | np.bool_) or float(p) < 0 or float(p) > 1:
             raise DataError(
                 f"ci_test returned {p!r} for {names[a]!r} and {names[b]!r}. "
                 "It must return a p-value from 0 to 1, or None when it cannot tell."

@@ -19,7 +19,9 @@ MARGIN = 6.0  # a DAG whose cost is this near the best one's is a rival that the
 MOST_RIVALS = 8
 
 
-def plausible_dags(score: Score, columns: Sequence[int], exposure: int, earlier: Collection[int], progress: bool = False) -> list[Graph]:
+def plausible_dags(
+    score: Score, columns: Sequence[int], exposure: int, earlier: Collection[int], progress: bool = False
+) -> list[Graph]:
     """The best DAG found over `columns`, then its close rivals. None has an edge from `exposure` to `earlier`.
 
     Each restart turns a few edges of the best DAG round, every other time one at the exposure, and searches from there.

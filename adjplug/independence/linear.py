@@ -20,12 +20,13 @@ MOST_FEATURES = 2_000  # in one conditioning set
 class LinearTest(Test):
     def __init__(self, encoding: Encoding, progress: bool = False) -> None:
         self.encoding = encoding
-        self.incomplete = frozenset(i for i, column in enumerate(encoding.columns) if column.missing is not None)
+        masks = {i: column.missing for i, column in enumerate(encoding.columns) if column.missing is not None}
+        self.incomplete = frozenset(masks)
         self.all_rows = Covariances(encoding, progress=progress)
 
         @lru_cache(maxsize=8)
         def complete_rows(gaps: frozenset[int]) -> Covariances:
-            return Covariances(encoding, ~np.logical_or.reduce([encoding.columns[i].missing for i in gaps]))
+            return Covariances(encoding, ~np.logical_or.reduce([masks[i] for i in gaps]))
 
         self._complete_rows = complete_rows
 

@@ -5,11 +5,11 @@ Nodes are numbered within the columns being fitted, and sets of them are bit mas
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers as bits
 
 from adjplug.data.counts import strata
 from adjplug.data.covariances import NEGLIGIBLE, Covariances
@@ -24,7 +24,8 @@ MEMO_BITS = 16
 MOST_CELLS = 2**22
 
 # Counting references to a score's arrays at every call would triple the search's time.
-kernel = njit(cache=True, error_model="numpy", _nrt=False)
+kernel = njit(cache=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
+trailing_zeros: Any = bits.trailing_zeros
 
 
 class Score(NamedTuple):

@@ -24,6 +24,7 @@ class Answer(ABC):
     verdict: str
     rows_used: int  # rows with a value for the exposure, the outcome and every member of the set
     set_aside: Mapping[Name, str] = field(default_factory=dict)  # column -> why it could not be used
+    columns: tuple[Name, ...] = ()  # all the usable ones
     categorical: tuple[Name, ...] = ()  # columns read as categories, as an estimator must read them too
     curved: tuple[Name, ...] = ()  # numeric columns whose effect a straight line would miss
 
@@ -46,10 +47,10 @@ class Answer(ABC):
         terms = [quoted(self.exposure)]
         for name in self.require_set():
             term = quoted(name)
-            # Methods, not C() and I(): a column called C or I would hide those.
-            terms.append(f"{term}.astype(object)" if name in self.categorical else term)
-            if name in self.curved:
-                terms.append(f"{term}.pow(2.0)")
+            if name in self.categorical:  # a column called C hides the function C
+                terms.append(f"{term}.astype(object)" if "C" in (*self.columns, *self.categorical) else f"C({term})")
+            else:
+                terms += [term, f"{term}.pow(2.0)"] if name in self.curved else [term]
         return f"{quoted(self.outcome)} ~ {' + '.join(terms)}"
 
     def plot(self, **options: Any) -> Any:

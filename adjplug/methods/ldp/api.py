@@ -75,6 +75,7 @@ def ldp(
             found,
             rows_used=table.count([exposure, outcome, *(found.adjustment_set or ())]),
             set_aside=table.set_aside,
+            columns=tuple(names),
             categorical=table.categorical,
             curved=in_order(names[column] for column in facts.auto.encoding.curved),
             partition=found.partition | dict.fromkeys(table.set_aside, Role.SET_ASIDE),
@@ -115,7 +116,7 @@ def partition(
 def check_options(ci_test: CITest, alpha: float, weights: Any) -> None:
     if not isinstance(ci_test, str) and not callable(ci_test):
         raise DataError(f"ci_test must be a test's name or a function (a, b, given) -> p-value, not {ci_test!r}.")
-    if not isinstance(alpha, Real) or not 0 < alpha < 1:
+    if not isinstance(alpha, Real) or not 0 < float(alpha) < 1:
         raise DataError(f"alpha must be a number between 0 and 1, not {alpha!r}.")
     if callable(ci_test) and weights is not None:
         raise DataError("A ci_test function answers without the data, so it must apply the weights itself.")

@@ -7,7 +7,7 @@ from adjplug.methods.ldp.ancestry import non_descendants
 from adjplug.methods.ldp.evidence import Evidence, find_evidence, weigh_evidence
 from adjplug.methods.ldp.facts import Facts
 from adjplug.methods.ldp.orientation import candidate_sets, identified_set
-from adjplug.methods.ldp.selection import double_selection, tied_to_both, guards_for, without_costly
+from adjplug.methods.ldp.selection import double_selection, guards_for, tied_to_both, without_costly
 
 
 @dataclass(frozen=True)

@@ -17,9 +17,9 @@ def outcome_boundary(facts: Facts, pool: Sequence[int]) -> list[int]:
 
 
 def guards_for(facts: Facts, chosen: Sequence[int], before: Collection[int]) -> list[int]:
-    """The exposure's neighbours outside a valid set that are not instruments. They block weak paths that tests miss.
+    """The exposure's other neighbours, but no instrument. They block paths too weak for a test to see.
 
-    With them the set stays valid, because each is a non-descendant and independent of the outcome given it and the exposure.
+    With them a valid set stays valid: each is a non-descendant and independent of the outcome given it and the exposure.
     """
     x = facts.x
     outside = [v for v in facts.neighbours(x) if v in before and v not in chosen]
