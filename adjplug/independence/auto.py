@@ -29,12 +29,14 @@ class AutoTest(Test):
     def can_count(self, one: int, given: Sequence[int]) -> bool:
         if not self.levels[one] or not (possible := prod(self.levels[i] for i in given)):
             return False
-        if not given or possible * ROWS_PER_STRATUM <= self.size:
-            return True
+        most = self.size / ROWS_PER_STRATUM
+        return possible <= most or self.combinations(given) <= most
+
+    def combinations(self, columns: Sequence[int]) -> int:
+        """How many combinations of these categories' levels occur."""
         from adjplug.data.counts import renumber, strata
 
-        codes, _ = strata([self.encoding.columns[i] for i in given], self.encoding.length)
-        return renumber(codes)[1] * ROWS_PER_STRATUM <= self.size
+        return renumber(strata([self.encoding.columns[i] for i in columns], self.encoding.length)[0])[1]
 
     def expect(self, columns: Sequence[int], against: Sequence[int]) -> None:
         if not all(self.levels[i] for i in columns):

@@ -5,7 +5,7 @@ stratum's own margins, where every cell is hypergeometric, and G is held against
 """
 
 from collections.abc import Sequence
-from math import exp, lgamma, log
+from math import log
 
 import numpy as np
 from numba import njit
@@ -18,6 +18,7 @@ FEW_CELLS = 2**14
 MOST_CELLS = 2**24
 DENSE = 5.0  # an expected count from which a cell follows the chi-square limit
 FEWEST_INFORMATIVE_ROWS = 20
+K_LOG_K = np.array([k * log(max(k, 1)) for k in range(64)])  # a cell that expects under DENSE never gets further
 
 
 class GTest(Test):
@@ -41,7 +42,7 @@ class GTest(Test):
         return Findings.from_chi_square(*results.T)
 
 
-@njit(cache=True)
+@njit(cache=True, error_model="numpy")
 def _calibrated_g(counts: np.ndarray, height: int) -> tuple[float, float]:
     """G and its degrees of freedom, for strata of `height` rows stacked on each other. Zero freedom: no power."""
     width = counts.shape[1]
@@ -76,21 +77,17 @@ def _calibrated_g(counts: np.ndarray, height: int) -> tuple[float, float]:
     return (g * freedom / mean, freedom) if mean > freedom else (g if g > 0 else 0.0, mean)
 
 
-@njit(cache=True)
+@njit(cache=True, error_model="numpy")
 def _null_mean(row: int, column: int, total: int) -> float:
     """The mean of a cell's term 2 k log(k / expected) when k is hypergeometric."""
     expected, rest = row / total * column, total - row - column
     if expected >= DENSE:
         return (1 - row / total) * (1 - column / total) * total / (total - 1) * (1 + 1 / (6 * expected))
-    k = 1 if rest >= 0 else -rest
-    chance = exp(
-        lgamma(row + 1.0) - lgamma(k + 1.0) - lgamma(row - k + 1.0)
-        + lgamma(total - row + 1.0) - lgamma(column - k + 1.0) - lgamma(rest + k + 1.0)
-        - lgamma(total + 1.0) + lgamma(column + 1.0) + lgamma(total - column + 1.0)
-    )  # fmt: skip
-    mean = 0.0
-    while chance > 1e-7 * expected or k < expected:
-        mean += chance * 2 * k * log(k / expected)
-        chance *= (row - k) / (k + 1) * (column - k) / (rest + k + 1)
+    k = 0 if rest >= 0 else -rest
+    odds, total_odds, mean = 1.0, 0.0, 0.0  # each k's chance, up to a common factor
+    while k <= expected + 1 or odds > 1e-5 * expected * total_odds:
+        total_odds += odds
+        mean += odds * K_LOG_K[k]
+        odds *= (row - k) * float(column - k) / ((k + 1.0) * (rest + k + 1))
         k += 1
-    return mean
+    return 2 * (mean / total_odds - expected * log(expected))

@@ -19,7 +19,7 @@ def outcome_boundary(facts: Facts, pool: Sequence[int]) -> list[int]:
 def guards_for(facts: Facts, chosen: Sequence[int], before: Collection[int]) -> list[int]:
     """The exposure's other neighbours, but no instrument. They block paths too weak for a test to see.
 
-    With them a valid set stays valid: each is a non-descendant and independent of the outcome given it and the exposure.
+    With them a valid set stays valid: each is a non-descendant, and given the set and x independent of y.
     """
     x = facts.x
     outside = [v for v in facts.neighbours(x) if v in before and v not in chosen]

@@ -1,7 +1,6 @@
 """A second look for categories whose effects do not add up, and which therefore mislead the linear score."""
 
 from collections.abc import Collection, Sequence
-from math import prod
 from typing import TYPE_CHECKING
 
 from adjplug.independence.instruments import Leak
@@ -31,7 +30,8 @@ class TabledFacts(FittedFacts):
     def leak(self, witnesses: Sequence[int], chosen: Sequence[int]) -> Leak:
         z, error = Facts.leak(self, witnesses, chosen)
         # A test with many degrees of freedom spreads its power thin: it needs a signal that grows as their fourth root.
-        freedom = prod(self.auto.levels[column] for column in (witnesses[0], self.x, self.y, *chosen)) / 4
+        cells, strata = (self.auto.combinations([*chosen, self.x, *more]) for more in ([self.y], []))
+        freedom = (self.auto.levels[witnesses[0]] - 1) * (cells - strata)
         return Leak(z, error * max(1, freedom / SHARP_FREEDOM) ** 0.25)
 
     def doubts_witnesses(self, witnesses: Sequence[int], chosen: Sequence[int]) -> bool:
