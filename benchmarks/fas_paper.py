@@ -6,18 +6,18 @@ graph or its equivalence class. All but our own estimate adjust with the same le
 
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+import clingo
 import networkx as nx
 import numpy as np
 
 import adjplug
 from adjplug.methods.fas.graphical import claims, ground, mask
-from benchmarks.fas_baseline import Draws
+from benchmarks.fas_baseline import Draws, subsets
 from benchmarks.fas_worlds import TrialStudy, trial_study
 from benchmarks.report import Row, print_tables
 
-COVARIATES = 6
 PER_ARM = 200
 
 
@@ -29,34 +29,38 @@ def disjunctive_causes(study: TrialStudy) -> set[str]:
 def pruned(study: TrialStudy, members: set[str]) -> set[str]:
     """Henckel, Perkovic and Maathuis: drop each member that the exposure and the rest separate from the outcome."""
     for name in sorted(members):
-        if nx.is_d_separator(study.dag, {name}, {"y"}, members - {name} | {"x"}):
+        if separated(study, name, "y", members - {name} | {"x"}):
             members = members - {name}
     return members
 
 
 class EquivalenceClass:
-    """Asks clingo which sets are valid in some semi-Markov model with the true graph's separations."""
+    """Asks clingo whether a set is valid in some semi-Markov model with the true graph's separations."""
 
-    def __init__(self) -> None:
-        self.claims = list(claims(COVARIATES + 2))
-        self.control = ground(COVARIATES, dict.fromkeys(self.claims, 0), [])
+    def __init__(self, study: TrialStudy) -> None:
+        self.names = names = list(study.data)
+        self.control = ground(len(names) - 2, dict.fromkeys(claims(len(names)), 0), [])
         self.control.configuration.solve.models = 1
-        self.connected, self.valid = (
-            {tuple(term.number for term in atom.symbol.arguments): atom.literal for atom in atoms}
-            for atoms in (self.control.symbolic_atoms.by_signature(*one) for one in [("connected", 3), ("valid", 1)])
-        )
+        self.control.configuration.solve.opt_mode = "ignore"
+        self.facts = [
+            (atom("connected", a, b, mask(given)), not separated(study, names[a], names[b], [names[v] for v in given]))
+            for a, b, given in claims(len(names))
+        ]
+        self.answers: dict[tuple[str, ...], bool] = {}
 
-    def possible_sets(self, study: TrialStudy) -> list[list[str]]:
-        names, facts, found = list(study.data), [], set()
-        for a, b, given in self.claims:
-            apart = nx.is_d_separator(study.dag, {names[a]}, {names[b]}, {names[v] for v in given})
-            facts.append(self.connected[a, b, mask(given)] * (-1 if apart else 1))
-        for key, literal in self.valid.items():
-            if key not in found:
-                with self.control.solve(assumptions=[*facts, literal], yield_=True) as graphs:
-                    for graph in graphs:
-                        found |= {other for other, valid in self.valid.items() if graph.is_true(valid)}
-        return [[name for v, name in enumerate(names) if members >> v & 1] for (members,) in found]
+    def allows(self, members: tuple[str, ...]) -> bool:
+        if members not in self.answers:
+            valid = atom("valid", mask([self.names.index(name) for name in members]))
+            self.answers[members] = self.control.solve(assumptions=[*self.facts, (valid, True)]).satisfiable
+        return self.answers[members]
+
+
+def atom(name: str, *numbers: int) -> clingo.Symbol:
+    return clingo.Function(name, [clingo.Number(number) for number in numbers])
+
+
+def separated(study: TrialStudy, a: str, b: str, given: Iterable[str]) -> bool:
+    return nx.is_d_separator(study.dag, {a}, {b}, set(given))
 
 
 def errors(study: TrialStudy, equivalence: EquivalenceClass) -> dict[str, float]:
@@ -65,7 +69,8 @@ def errors(study: TrialStudy, equivalence: EquivalenceClass) -> dict[str, float]
 
     draws, causes = Draws(study.data, "x", "y"), disjunctive_causes(study)
     winner, nearest = draws.choices(study.counts, study.marginals)
-    possible = [error(draws.estimate(members)) for members in equivalence.possible_sets(study)] or [np.nan]
+    ranked = sorted((error(draws.estimate(members)), members) for members in subsets(draws.names[2:]))
+    best, worst = (next((e for e, z in order if equivalence.allows(z)), np.nan) for order in (ranked, ranked[::-1]))
     return {
         "adjplug": error(adjplug.fas(study.data, "x", "y", study.trial).estimate),
         "Paper's FAS": error(None if winner is None else draws.estimate(winner)),
@@ -73,18 +78,22 @@ def errors(study: TrialStudy, equivalence: EquivalenceClass) -> dict[str, float]
         "KL": error(draws.estimate(nearest)),
         "VWS": error(draws.estimate(sorted(causes))),
         "HPM": error(draws.estimate(sorted(pruned(study, causes)))),
-        "BD best": min(possible),
-        "BD worst": max(possible),
+        "BD best": best,
+        "BD worst": worst,
     }
 
 
 def experiments(count: int) -> Iterator[Row]:
-    equivalence = EquivalenceClass()
     for pretreatment in (False, True):
-        for i, selection in enumerate(["none", "reported", "unreported"]):
-            rng = np.random.default_rng([pretreatment, i])
-            found = [errors(trial_study(rng, pretreatment, selection, PER_ARM), equivalence) for _ in range(count)]
-            medians = {method: f"{np.nanmedian([one[method] for one in found]):.4f}" for method in found[0]}
+        found: dict[str, list] = {"none": [], "reported": [], "unreported": []}
+        for seed in range(count):  # a seed gives the same graph under each selection
+            studies = {one: trial_study(np.random.default_rng(seed), pretreatment, one, PER_ARM) for one in found}
+            equivalence = EquivalenceClass(studies["none"])
+            for selection, study in studies.items():
+                same_graph = nx.utils.graphs_equal(study.dag, studies["none"].dag)
+                found[selection].append(errors(study, equivalence if same_graph else EquivalenceClass(study)))
+        for selection, rows in found.items():
+            medians = {method: f"{np.nanmedian([row[method] for row in rows]):.4f}" for method in rows[0]}
             yield {"Graphs": "pretreatment" if pretreatment else "random", "Selection": selection, **medians}
 
 
