@@ -139,3 +139,15 @@ def test_thinning_keeps_the_answer(monkeypatch):
     assert (thinned.adjustment_set, thinned.rows_used) == (whole.adjustment_set, 20_000)
     assert thinned.estimate.to_numpy() == pytest.approx(whole.estimate.to_numpy(), abs=0.1)
     assert width(thinned) > width(whole)
+
+
+def test_a_confounder_that_acts_through_a_mediator_survives_screening():
+    def people(rng, count, arm=None):
+        age = rng.normal(size=count)
+        x = (rng.random(count) < expit(1.5 * age)).astype(int) if arm is None else np.full(count, arm)
+        marker = (rng.random(count) < expit(2 * age + x)).astype(int)
+        return pd.DataFrame({"x": x, "y": rng.random(count) < expit(3 * marker - 2), "age": age, "marker": marker})
+
+    rng = np.random.default_rng(6)
+    trial = trial_of([people(rng, 50_000, arm).y.mean() for arm in (0, 1)], 3_000)
+    assert fas(people(rng, 20_000), "x", "y", trial).adjustment_set == ("age",)

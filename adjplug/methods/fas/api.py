@@ -11,6 +11,7 @@ from adjplug.errors import AdjplugWarning, DataError
 from adjplug.methods.fas.candidates import Candidates, choose_candidates
 from adjplug.methods.fas.design import fit_basis, fit_design
 from adjplug.methods.fas.graphical import check_size, graphical_prior
+from adjplug.methods.fas.hypotheses import Hypotheses, every_network_set
 from adjplug.methods.fas.network import Network
 from adjplug.methods.fas.outcomes import Means, Results
 from adjplug.methods.fas.overlap import empty_strata
@@ -20,8 +21,8 @@ from adjplug.methods.fas.question import Question, read_question
 from adjplug.methods.fas.regression import Regression
 from adjplug.methods.fas.result import FASResult, Scored
 from adjplug.methods.fas.rows import Rows
-from adjplug.methods.fas.scoring import Scorer
-from adjplug.methods.fas.search import MOST_EXHAUSTIVE, Hypotheses, RegressionSearch, every_network_set
+from adjplug.methods.fas.scoring import Posterior, Scorer
+from adjplug.methods.fas.search import MOST_EXHAUSTIVE, RegressionSearch
 from adjplug.methods.fas.selection import Selection, fit_selection
 from adjplug.methods.fas.ties import Ties
 from adjplug.methods.fas.trial import Trial
@@ -91,50 +92,9 @@ def fas(
     scorer = Scorer(results, np.cumsum(reports) * reports, rows, names, set_prior.no_set)
     model, hypotheses = predict(question, candidates, selections, set_prior, scorer, generator, progress)
     posterior = scorer.posterior(hypotheses.predictions, hypotheses.priors, generator)
-
-    own = hypotheses.predictions[:, :, 0]
-    probabilities, no_set = posterior.valid * hypotheses.own_share, float(1 - posterior.valid.sum())
-    verdict = decide(probabilities, no_set, own.mean(1), posterior.particles, results.scale)
-    members = tuple(name for name, inside in zip(names, hypotheses.sets[verdict.chosen], strict=True) if inside)
-    supported = verdict.name == "supported"
     selected = len(selections) == len(trials) and all(selection.differs for selection in selections)
-    strata, gap = empty_strata(rows, members, results.arms, jointly=isinstance(model, Network))
-    order = np.argsort(-probabilities, kind="stable")
-    arm_labels = table.columns[exposure].levels or ()
-    result = FASResult(
-        exposure=exposure,
-        outcome=outcome,
-        adjustment_set=members if supported else None,
-        verdict=verdict.name,
-        rows_used=candidates.rows_used,
-        set_aside={**table.set_aside, **candidates.set_aside},
-        categorical=table.categorical,
-        curved=model.design.curved if isinstance(model, Regression) else (),
-        arms=tuple(arm_labels[code] for code in results.arms),
-        levels=table.columns[outcome].levels,
-        candidates=names,
-        best_set=members,
-        no_set_probability=no_set,
-        shift_probability=posterior.shifted,
-        closeness=verdict.closeness,
-        tolerance=verdict.tolerance,
-        selected=selected,
-        extrapolated_share=gap,
-        draws=None if selected and verdict.name == "none_exists" else posterior.particles,
-        _scored=Scored(
-            sets=hypotheses.sets[order],
-            probabilities=probabilities[order],
-            log_scores=posterior.log_scores[order],
-            estimates=own.mean(1)[order],
-            draws=own[order[:SETS_WITH_DRAWS]],
-            inclusion=np.average(hypotheses.sets, 0, posterior.valid + 1e-300),
-        ),
-        _results=results,
-        _unadjusted=unadjusted(rows, results),
-        _strata=strata,
-        _personal=Personal.of(model.conditional(members), members, question) if supported else None,
-    )
-    if supported and gap > NOTABLE_GAP:
+    result = conclude(question, candidates, model, hypotheses, posterior, selected)
+    if result.verdict == "supported" and result.extrapolated_share > NOTABLE_GAP:
         warnings.warn(result.overlap_note(), AdjplugWarning, stacklevel=2)
     return result
 
@@ -159,6 +119,59 @@ def predict(
     model = Regression(rows, design, selections, question.results)
     search = RegressionSearch(model, Ties(rows, design), prior, rng, progress)
     return model, search.exhaustive() if np.sum(~prior.required) <= MOST_EXHAUSTIVE else search.sampled(scorer)
+
+
+def conclude(
+    question: Question,
+    candidates: Candidates,
+    model: Network | Regression,
+    hypotheses: Hypotheses,
+    posterior: Posterior,
+    selected: bool,
+) -> FASResult:
+    """Reach the verdict, and gather what the caller may ask about it."""
+    table, results, rows, names = question.table, question.results, candidates.rows, candidates.names
+    own = hypotheses.predictions[:, :, 0]
+    probabilities, no_set = posterior.valid * hypotheses.own_share, float(1 - posterior.valid.sum())
+    verdict = decide(probabilities, no_set, own.mean(1), posterior.particles, results.scale)
+    members = tuple(name for name, inside in zip(names, hypotheses.sets[verdict.chosen], strict=True) if inside)
+    supported = verdict.name == "supported"
+    strata, gap = empty_strata(rows, members, results.arms, jointly=isinstance(model, Network))
+    order = np.argsort(-probabilities, kind="stable")
+    arm_labels = table.columns[table.exposure].levels or ()
+    return FASResult(
+        exposure=table.exposure,
+        outcome=table.outcome,
+        adjustment_set=members if supported else None,
+        verdict=verdict.name,
+        rows_used=candidates.rows_used,
+        set_aside={**table.set_aside, **candidates.set_aside},
+        categorical=table.categorical,
+        curved=model.design.curved if isinstance(model, Regression) else (),
+        arms=tuple(arm_labels[code] for code in results.arms),
+        levels=table.columns[table.outcome].levels,
+        candidates=names,
+        best_set=members,
+        no_set_probability=no_set,
+        shift_probability=posterior.shifted,
+        closeness=verdict.closeness,
+        tolerance=verdict.tolerance,
+        selected=selected,
+        extrapolated_share=gap,
+        draws=None if selected and verdict.name == "none_exists" else posterior.particles,
+        _scored=Scored(
+            sets=hypotheses.sets[order],
+            probabilities=probabilities[order],
+            log_scores=posterior.log_scores[order],
+            estimates=own.mean(1)[order],
+            draws=own[order[:SETS_WITH_DRAWS]],
+            inclusion=np.average(hypotheses.sets, 0, posterior.valid + 1e-300),
+        ),
+        _results=results,
+        _unadjusted=unadjusted(rows, results),
+        _strata=strata,
+        _personal=Personal.of(model.conditional(members), members, question) if supported else None,
+    )
 
 
 def check_arms(rows: Rows, arms: np.ndarray) -> None:

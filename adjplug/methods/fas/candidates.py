@@ -47,10 +47,10 @@ def choose_candidates(question: Question, progress: bool) -> Candidates:
         sample = distinct_rows(table, progress).thinned()
         needed, related, others = screen(sample, names, question.require, progress)
         usable, set_aside = affordable(sample, fixed, needed, [*related, *others])
-        names = [name for name in needed if name in usable]
+        names = [name for name in usable if name in needed or name in related]
         by_network = tabular(names)
         for name in usable:  # a network takes all that it has room for, since a linear screen can miss a tie
-            if name not in names and (tabular([*names, name]) if by_network else name in related):
+            if name not in names and tabular([*names, name]):
                 names.append(name)
 
     used = in_order({*names, *fixed})

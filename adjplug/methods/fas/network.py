@@ -7,6 +7,7 @@ from math import prod
 import numpy as np
 
 from adjplug.data import Name, Table
+from adjplug.methods.fas.design import MOST_INDICATORS
 from adjplug.methods.fas.priors import all_subsets
 from adjplug.methods.fas.rows import Rows
 from adjplug.methods.fas.selection import Selection
@@ -21,9 +22,13 @@ TIE = 1e-9
 
 
 def table_cells(table: Table, names: Iterable[Name]) -> float:
-    """The cells in the tables of all subsets of these covariates; infinite if some column is continuous."""
+    """The cells in the tables of all subsets of these covariates; infinite if a column has many values."""
     levels = [len(table.columns[name].levels or ()) for name in (table.exposure, table.outcome, *names)]
-    return levels[0] * levels[1] * prod(size + 1 for size in levels[2:]) if all(levels) else np.inf
+    return (
+        levels[0] * levels[1] * prod(size + 1 for size in levels[2:])
+        if all(0 < size <= MOST_INDICATORS for size in levels)
+        else np.inf
+    )
 
 
 class Network:

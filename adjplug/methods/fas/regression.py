@@ -17,7 +17,8 @@ from adjplug.methods.fas.rows import Rows
 from adjplug.methods.fas.selection import Selection
 
 DRAWS = 256
-PRIOR_PRECISION = 0.5  # of a standardised slope
+SLOPE_PRECISION = 0.5  # of the prior on a standardised slope
+INTERCEPT_PRECISION = 0.01
 CONVERGED = 0.5  # the gain in log likelihood below which one more Newton step is the last
 
 
@@ -29,14 +30,12 @@ class Part:
     response: np.ndarray
     weights: np.ndarray  # scaled to add up to the effective number of rows
     logistic: bool
-
-    def __post_init__(self) -> None:
-        self.start: tuple[np.ndarray, np.ndarray] | None = None
+    start: tuple[np.ndarray, np.ndarray] | None = None  # the coefficients and precision with every term
 
     def fit(self, columns: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The coefficients of these terms, whose columns are rows here; their precision; and the weighted residuals."""
         columns = columns[:, self.rows]
-        penalty = np.where(terms == 0, 0.01, PRIOR_PRECISION)
+        penalty = prior_precision(terms)
         slopes = np.zeros(len(terms))
         if self.start is not None:  # the best stand-in, among these terms, for the fit with all of them
             whole, precision = self.start
@@ -58,6 +57,10 @@ class Part:
         return slopes, precision, errors - self.weights * slope * change
 
 
+def prior_precision(terms: np.ndarray) -> np.ndarray:
+    return np.where(terms == 0, INTERCEPT_PRECISION, SLOPE_PRECISION)
+
+
 def link(scores: np.ndarray, logistic: bool) -> tuple[np.ndarray, np.ndarray | float]:
     """The mean at these scores, and its slope."""
     if not logistic:
@@ -67,6 +70,8 @@ def link(scores: np.ndarray, logistic: bool) -> tuple[np.ndarray, np.ndarray | f
 
 
 class Regression:
+    """Rows are sorted by arm. `columns` has a row per term, the intercept first."""
+
     def __init__(self, rows: Rows, design: Design, selections: Sequence[Selection], results: Results) -> None:
         self.design, self.names, self.results = design, list(design.bases), results
         exposure = rows.table.exposure
@@ -109,7 +114,7 @@ class Regression:
                 influence[part.rows] += sensitivity @ columns[:, part.rows] * errors
                 influences.append(influence)
                 # Where an arm has no rows, the slopes are only as sure as their prior.
-                unseen.append(PRIOR_PRECISION * sensitivity[1:] @ sensitivity[1:] + 0.01 * sensitivity[0] ** 2)
+                unseen.append(prior_precision(terms) @ sensitivity**2)
         scaled = np.array(influences) / np.sqrt(self.rows.counts)
         variances, directions = np.linalg.eigh(scaled @ scaled.T + np.diag(unseen))
         draws = means + noise @ (directions * np.sqrt(np.maximum(variances, 0))) @ directions.T

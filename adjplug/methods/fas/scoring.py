@@ -30,6 +30,8 @@ class Posterior:
 
 
 class Scorer:
+    """Takes normal distributions of the `State`, many at a time, to the trials' results."""
+
     def __init__(
         self, results: Results, populations: np.ndarray, rows: Rows, names: Sequence[Name], no_set: float
     ) -> None:
