@@ -161,3 +161,19 @@ def test_bad_arguments(change, message):
     data = confounded(4_000).assign(age=linear()["age"], cased=["a", "a "] * 2_000)
     with pytest.raises(DataError, match=message):
         fas(data, **{"exposure": "x", "outcome": "y", "trial": trial_of(ADJUSTED)} | change)
+
+
+def test_a_trial_straight_from_a_groupby():
+    people = linear(600)
+    trial = Trial.from_means(
+        people.groupby("x")["y"].agg(["mean", "std", "count"]), marginals=people[["age"]].agg(["mean", "std"]).T
+    )
+    assert trial.sizes == people["x"].value_counts().to_dict()
+    assert trial.marginals["age"] == pytest.approx((people["age"].mean(), people["age"].std()))
+
+
+def test_a_declared_column_is_never_dropped_unseen():
+    data = linear().assign(sparse=lambda rows: rows["noise"].shift(-3_900))
+    fit = fas(data, "x", "y", LINEAR_TRIAL, pretreatment=["noise", "sparse"])
+    assert "noise" in fit.candidates
+    assert "100 rows" in fit.set_aside["sparse"]

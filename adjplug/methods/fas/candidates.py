@@ -1,7 +1,7 @@
 """Which covariates to consider, on which rows, and with which model."""
 
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -22,7 +22,7 @@ from adjplug.progress import track
 LARGEST_TABLE = 150_000  # cells, over all subsets, in a network: seven three-level covariates, or nine binary ones
 MOST_UNSCREENED = 60
 MOST_SCREENED = 120
-FEWEST_KEPT = 300  # rows that a confounder with missing values must leave
+FEWEST_KEPT = 1_000  # rows that a confounder with missing values must leave
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +45,12 @@ def choose_candidates(question: Question, progress: bool) -> Candidates:
     by_network = tabular(names) and table.complete(names) is None
     if not by_network:
         sample = distinct_rows(table, progress).thinned()
-        needed, related, others = screen(sample, names, question.require, progress)
-        usable, set_aside = affordable(sample, fixed, needed, [*related, *others])
-        names = [name for name in usable if name in needed or name in related]
+        needed, related, others = screen(sample, names, question, progress)
+        # Weak confounders add up, so a declared column is a candidate even without a clear tie.
+        wanted = [*needed, *related, *(name for name in others if name in question.pretreatment)]
+        usable, costly = affordable(sample, fixed, needed, [*wanted, *others])
+        set_aside = {name: why for name, why in costly.items() if name in wanted}
+        names = [name for name in usable if name in wanted]
         by_network = tabular(names)
         for name in usable:  # a network takes all that it has room for, since a linear screen can miss a tie
             if name not in names and tabular([*names, name]):
@@ -61,7 +64,7 @@ def choose_candidates(question: Question, progress: bool) -> Candidates:
 
 
 def screen(
-    rows: Rows, names: list[Name], require: Collection[Name], progress: bool
+    rows: Rows, names: list[Name], question: Question, progress: bool
 ) -> tuple[list[Name], list[Name], list[Name]]:
     """The covariates that matter given the others; those tied to both of the pair; and all that were weighed.
 
@@ -83,10 +86,12 @@ def screen(
                 AdjplugWarning,
                 stacklevel=2,
             )
-        kept = list(dict.fromkeys([*kept[:MOST_SCREENED], *require]))
+        declared = [name for name in question.pretreatment if name in bases and name not in kept]
+        kept += sorted(in_order(declared), key=lambda name: min(p_values[name]))
+        kept = list(dict.fromkeys([*kept[:MOST_SCREENED], *in_order(question.require)]))
     related = [name for name in kept if max(p_values[name]) < TIE_ALPHA]
     design = fit_design(rows, {name: bases[name] for name in kept})
-    required = np.array([name in require for name in kept], bool)
+    required = np.array([name in question.require for name in kept], bool)
     needed = Ties(rows, design).smallest(np.ones(len(kept), bool), required)
     return list(compress(kept, needed)), related, kept
 
@@ -107,7 +112,7 @@ def associations(rows: Rows, bases: dict[Name, Basis], given: list[Name], progre
 def affordable(
     rows: Rows, fixed: list[Name], needed: list[Name], others: list[Name]
 ) -> tuple[list[Name], dict[Name, str]]:
-    """The columns that are worth the rows their missing values cost; and why a needed one is not."""
+    """The columns that are worth the rows their missing values cost; and why each other one is not."""
     kept, set_aside = [], {}
     complete = np.logical_and.reduce([rows.known(name) for name in (rows.table.exposure, *fixed)])
     total = rows.weights @ complete
@@ -118,7 +123,7 @@ def affordable(
         if left >= min(enough, rows.weights @ complete):
             kept.append(name)
             complete = both
-        elif name in needed:
+        else:
             set_aside[name] = f"It may matter, but its missing values would leave only {left:,.0f} rows."
     return kept, set_aside
 

@@ -168,7 +168,7 @@ class FASResult(Answer):
         return f"{'a trial' if count == 1 else f'{count} trials'} of {size:,.0f}"
 
     def _verdict_lines(self) -> list[str]:
-        close = f"is within {self.tolerance:.2g} of the truth with probability {percent(self.closeness)}"
+        close = f"is within {rounded(self.tolerance, 2)} of the truth with probability {percent(self.closeness)}"
         no_set = f"The probability that no set exists is {percent(self.no_set_probability)}."
         if self.verdict == "supported":
             advice = f"adjust for {listing(self.best_set, 40)}" if self.best_set else "no adjustment is needed"
@@ -192,8 +192,8 @@ class FASResult(Answer):
         for row in self.contrast().itertuples(index=False):
             if self.levels is None or len(self.levels) > 2 or row.outcome != self.levels[baseline(self.levels)]:
                 what = f"the mean of {self.outcome}" if self.levels is None else f"P({self.outcome} = {row.outcome})"
-                interval = f"95% interval {row.lower:.3g} to {row.upper:.3g}"
-                lines.append(f"{row.arm} against {row.reference} changes {what} by {row.estimate:+.3g} ({interval}).")
+                interval = f"95% interval {rounded(row.lower)} to {rounded(row.upper)}"
+                lines.append(f"{row.arm} against {row.reference} changes {what} by {rounded(row.estimate)} ({interval}).")
         more = ["See contrast() for the other arms and levels."] if len(lines) > 6 else []
         return ["Trial and rows combined, over all hypotheses:", *lines[:6], *more] if lines else []
 
@@ -235,6 +235,10 @@ class FASResult(Answer):
 
 def braces(names: Iterable[Name]) -> str:
     return "{" + listing(names, 1_000) + "}"
+
+
+def rounded(number: float, digits: int = 3) -> str:
+    return f"{float(f'{number:.{digits}g}'):,g}"
 
 
 def percent(probability: float) -> str:

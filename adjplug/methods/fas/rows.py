@@ -85,7 +85,7 @@ class Rows:
 def distinct_rows(table: Table, progress: bool) -> Rows:
     """The rows that have an exposure and an outcome, with repeats collapsed by a hash of their values."""
     hashes = row_hashes(table, progress)
-    order = np.argsort(hashes).astype(np.int32 if table.length < 2**31 else np.intp)
+    order = np.argsort(hashes).astype(np.uint32)
     if (paired := table.complete([table.exposure, table.outcome])) is not None:
         order = order[paired[order]]
     hashes = hashes[order]

@@ -1,6 +1,5 @@
 """The sets for a regression: all of them while that is cheap, otherwise a sample that homes in on the probable ones."""
 
-
 import numpy as np
 
 from adjplug.methods.fas.hypotheses import Hypotheses

@@ -10,6 +10,8 @@ import pandas as pd
 from adjplug.data import Name
 from adjplug.errors import DataError
 
+PANDAS_NAMES = {"std": "sd", "count": "n", "size": "n"}
+
 
 class MeanAndSD(NamedTuple):
     """A covariate's row of a baseline table."""
@@ -106,9 +108,13 @@ def read_counts(arm: Hashable, row: Any) -> dict[Hashable, int]:
     return counts
 
 
+def respelt(row: Mapping) -> dict:
+    return {PANDAS_NAMES.get(key, key): value for key, value in row.items()}
+
+
 def read_mean(arm: Hashable, row: Any) -> ArmMean:
     try:
-        mean, sd, n = ArmMean(**row) if isinstance(row, Mapping) else ArmMean(*row)
+        mean, sd, n = ArmMean(**respelt(row)) if isinstance(row, Mapping) else ArmMean(*row)
     except TypeError:
         raise DataError(f"Arm {arm!r} must be given as (mean, sd, n), not as {row!r}.") from None
     checked = ArmMean(
@@ -126,8 +132,9 @@ def read_marginal(column: Name, row: Any) -> dict[Hashable, float] | MeanAndSD:
     if isinstance(row, tuple | list) and len(row) == 2:
         row = dict(zip(MeanAndSD._fields, row, strict=True))
     row = as_mapping(row, what, "{level: count or share} or (mean, sd)")
-    if "mean" in row and set(row) <= set(MeanAndSD._fields):
-        sd = None if row.get("sd") is None else as_number(row["sd"], f"The standard deviation of {column!r}")
+    if "mean" in row and set(respelt(row)) <= set(MeanAndSD._fields):
+        sd = respelt(row).get("sd")
+        sd = None if sd is None else as_number(sd, f"The standard deviation of {column!r}")
         return MeanAndSD(as_number(row["mean"], f"The mean of {column!r}", signed=True), sd)
     amounts = {level: as_number(n, f"The marginal of {column!r} at {level!r}") for level, n in row.items()}
     if not amounts:
