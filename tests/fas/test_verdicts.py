@@ -109,3 +109,9 @@ def test_estimates_beat_the_trial_and_intervals_cover(selection):
     ours, alone = np.mean(errors, axis=0)
     assert ours < 0.6 * alone
     assert np.mean(covered) > 0.9
+
+
+def test_a_trial_can_judge_rows_in_which_the_arm_fixes_the_outcome():
+    data = confounded().assign(y=lambda rows: rows["x"])
+    assert fas(data, "x", "y", trial_of([0, 1])).adjustment_set == ()
+    assert fas(data, "x", "y", trial_of([0.3, 0.7])).verdict == "none_exists"

@@ -84,7 +84,13 @@ def read_question(
 def usable_part(table: Table, declared: Sequence[Name], needed: Sequence[Name], forbid: Sequence[Name]) -> Table:
     """The table without the forbidden columns and those that others determine, unless they are needed."""
     allowed = {name: column for name, column in table.columns.items() if name not in forbid}
-    free = without_relations(replace(table, columns=allowed), declared)
+    free = replace(table, columns=allowed)
+    try:
+        free = without_relations(free, declared)
+    except DataError:
+        # With nothing declared, the fault is that the arm fixes the outcome in these rows. A trial can judge that.
+        if declared or not table.columns[table.outcome].discrete:
+            raise
     columns = {name: column for name, column in table.columns.items() if name in free.columns or name in needed}
     return replace(table, columns=columns, set_aside={n: why for n, why in free.set_aside.items() if n not in columns})
 

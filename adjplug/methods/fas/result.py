@@ -193,7 +193,9 @@ class FASResult(Answer):
             if self.levels is None or len(self.levels) > 2 or row.outcome != self.levels[baseline(self.levels)]:
                 what = f"the mean of {self.outcome}" if self.levels is None else f"P({self.outcome} = {row.outcome})"
                 interval = f"95% interval {rounded(row.lower)} to {rounded(row.upper)}"
-                lines.append(f"{row.arm} against {row.reference} changes {what} by {rounded(row.estimate)} ({interval}).")
+                lines.append(
+                    f"{row.arm} against {row.reference} changes {what} by {rounded(row.estimate)} ({interval})."
+                )
         more = ["See contrast() for the other arms and levels."] if len(lines) > 6 else []
         return ["Trial and rows combined, over all hypotheses:", *lines[:6], *more] if lines else []
 
