@@ -27,6 +27,7 @@ from adjplug.methods.fas.selection import Selection, fit_selection
 from adjplug.methods.fas.ties import Ties
 from adjplug.methods.fas.trial import Trial
 from adjplug.methods.fas.verdict import decide
+from adjplug.methods.fas.words import overlap_note
 
 NOTABLE_GAP = 0.05  # the share of the population in empty strata that earns a warning
 SETS_WITH_DRAWS = 30
@@ -95,7 +96,7 @@ def fas(
     selected = len(selections) == len(trials) and all(selection.differs for selection in selections)
     result = conclude(question, candidates, model, hypotheses, posterior, selected)
     if result.verdict == "supported" and result.extrapolated_share > NOTABLE_GAP:
-        warnings.warn(result.overlap_note(), AdjplugWarning, stacklevel=2)
+        warnings.warn(overlap_note(result), AdjplugWarning, stacklevel=2)
     return result
 
 
@@ -146,8 +147,10 @@ def conclude(
         verdict=verdict.name,
         rows_used=candidates.rows_used,
         set_aside={**table.set_aside, **candidates.set_aside},
+        columns=tuple(table.columns),
         categorical=table.categorical,
         curved=model.design.curved if isinstance(model, Regression) else (),
+        participants=tuple(question.participants),
         arms=tuple(arm_labels[code] for code in results.arms),
         levels=table.columns[table.outcome].levels,
         candidates=names,

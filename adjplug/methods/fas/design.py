@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, compress
 from typing import Self
 
 import numpy as np
@@ -12,10 +12,10 @@ from adjplug.data import Name
 from adjplug.methods.fas.rows import Rows
 
 MOST_INDICATORS = 24
-KNOTS = (0.05, 0.275, 0.5, 0.725, 0.95)
+KNOTS = (0.05, 0.275, 0.5, 0.725, 0.95)  # quantiles
 TERM_ALPHA = 1e-3
-MOST_INTERACTING = 12
-MOST_PRODUCTS = 40
+MOST_INTERACTING = 12  # covariates whose products are tried
+MOST_PRODUCTS = 40  # columns
 RIDGE = 1e-7
 
 
@@ -107,9 +107,9 @@ class Design:
         """The columns, and for each of them which covariates it needs."""
         terms = {(name,): basis(values[name]) for name, basis in self.bases.items()}
         products = {pair: self.product(*pair, terms) for pair in self.products}
-        terms_and_products = [*terms.items(), *products.items()]
-        needs = [[name in term for name in self.bases] for term, block in terms_and_products for _ in block.T]
-        columns = np.vstack([np.empty((0, length)), *(block.T for _, block in terms_and_products)]).T
+        blocks = [*terms.items(), *products.items()]
+        needs = [[name in term for name in self.bases] for term, block in blocks for _ in block.T]
+        columns = np.vstack([np.empty((0, length)), *(block.T for _, block in blocks)]).T
         return columns, np.array(needs, bool).reshape(len(needs), len(self.bases))
 
     def product(self, a: Name, b: Name, terms: Mapping[tuple[Name], np.ndarray]) -> np.ndarray:
@@ -123,6 +123,11 @@ class Design:
     def only(self, names: Sequence[Name]) -> Self:
         products = tuple(pair for pair in self.products if set(pair) <= set(names))
         return type(self)({name: self.bases[name] for name in names}, products)
+
+
+def terms_within(needs: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """The columns of a design that need no covariate outside the set."""
+    return np.flatnonzero(~needs[:, ~members].any(1))
 
 
 def fit_design(rows: Rows, bases: Mapping[Name, Basis]) -> Design:
@@ -146,14 +151,11 @@ def fit_design(rows: Rows, bases: Mapping[Name, Basis]) -> Design:
     targets = standardised(np.hstack([rows.in_arm, rows.responses]), rows.counts)
     strength = {name: np.sum(((terms[name,].T * rows.counts) @ targets) ** 2) for name in bases}
     strongest = sorted(bases, key=strength.__getitem__, reverse=True)[:MOST_INTERACTING]
-    found = []
-    for a, b in combinations(strongest, 2):
-        if (width := terms[a,].shape[1] * terms[b,].shape[1]) <= MOST_PRODUCTS:
-            block = straight.product(a, b, terms)
-            found.append((p_value(block - np.average(block, 0, rows.counts)) * len(strongest), width, (a, b)))
-    found.sort(key=lambda entry: entry[0])
-    widths = np.cumsum([width for _, width, _ in found])
-    products = [
-        pair for (p, _, pair), total in zip(found, widths, strict=True) if p < TERM_ALPHA and total <= MOST_PRODUCTS
-    ]
-    return Design(chosen, tuple(products))
+    widths = {(a, b): terms[a,].shape[1] * terms[b,].shape[1] for a, b in combinations(strongest, 2)}
+    p_values = {}
+    for pair in (pair for pair, width in widths.items() if width <= MOST_PRODUCTS):
+        block = straight.product(*pair, terms)
+        p_values[pair] = p_value(block - np.average(block, 0, rows.counts)) * len(strongest)
+    shown = sorted((pair for pair, p in p_values.items() if p < TERM_ALPHA), key=p_values.__getitem__)
+    fitting = np.cumsum([widths[pair] for pair in shown]) <= MOST_PRODUCTS
+    return Design(chosen, tuple(compress(shown, fitting)))

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import expit
 
 from adjplug.data import Name
-from adjplug.methods.fas.design import Design
+from adjplug.methods.fas.design import Design, terms_within
 from adjplug.methods.fas.outcomes import Counts, Means, Results
 from adjplug.methods.fas.rows import Rows
 from adjplug.methods.fas.selection import Selection
@@ -88,20 +88,16 @@ class Regression:
             parts = []
             for arm in results.arms:
                 inside = slice(*np.searchsorted(rows[exposure], [arm, arm + 1]))
-                weights = (
-                    shares[inside] * shares[inside].sum() / (shares[inside] ** 2 @ (1 / rows.counts[inside]) + 1e-300)
-                )
+                weights = shares[inside]
+                weights = weights * weights.sum() / (weights**2 @ (1 / rows.counts[inside]) + 1e-300)
                 parts += [Part(inside, response[inside], weights, levels > 0) for response in responses.T]
             for part in parts:
                 part.start = part.fit(self.columns, np.arange(len(self.columns)))[:2]
             self.parts.append(parts)
 
-    def terms(self, members: np.ndarray) -> np.ndarray:
-        return np.flatnonzero(~self.needs[:, ~members].any(1))
-
     def predict(self, members: np.ndarray, noise: np.ndarray) -> np.ndarray:
         """Draws of one set's estimates, made from standard normal `noise`: (draw, population, arm, level)."""
-        terms = self.terms(members)
+        terms = terms_within(self.needs, members)
         columns = self.columns[terms]
         means, influences, unseen = [], [], []
         for shares, parts in zip(self.shares, self.parts, strict=True):
@@ -125,7 +121,7 @@ class Regression:
         return np.vstack([half, -half]) / np.sqrt(np.mean(half**2, axis=0))
 
     def conditional(self, names: Sequence[Name]) -> "ConditionalCurve":
-        terms = self.terms(np.array([name in names for name in self.names], bool))
+        terms = terms_within(self.needs, np.array([name in names for name in self.names], bool))
         slopes = np.array([part.fit(self.columns[terms], terms)[0] for part in self.parts[0]])
         return ConditionalCurve(
             self.design.only(names), slopes.reshape(len(self.results.arms), -1, len(terms)), self.results.scale

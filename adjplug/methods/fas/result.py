@@ -1,6 +1,6 @@
 """What `fas` returns. It holds no observational rows, and it can be pickled."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adjplug.data import Name, listing
+from adjplug.data import Name
 from adjplug.data.table import as_pandas
 from adjplug.errors import NotIdentifiedError
 from adjplug.methods.answer import Answer
-from adjplug.methods.fas.contrasts import baseline, bounds, effects, reference_arm
+from adjplug.methods.fas.contrasts import bounds, effects, reference_arm
 from adjplug.methods.fas.outcomes import Results
 from adjplug.methods.fas.overlap import EmptyStratum
 from adjplug.methods.fas.personal import Personal
+from adjplug.methods.fas.words import braces, summary
 
 NO_SET = "no set exists"
 UNSCORED = "sets not scored"
 DRAWS = 4_000
-NOTABLE_SHIFT = 0.25
 EFFECT_COLUMNS = ["arm", "reference", "outcome", "estimate", "lower", "upper"]
 
 
@@ -40,6 +40,7 @@ class Scored:
 class FASResult(Answer):
     """The verdict is "supported", "none_exists" or "undetermined". Only the first comes with a set."""
 
+    participants: tuple[int, ...]  # per trial
     arms: tuple[Hashable, ...]  # in the data's labels and the trial's order
     levels: tuple[Hashable, ...] | None  # of the outcome; None if it is continuous
     candidates: tuple[Name, ...]  # the covariates from which sets were made
@@ -142,62 +143,7 @@ class FASResult(Answer):
         return self.ranking
 
     def summary(self) -> str:
-        lines = [
-            f"FAS: the effect of {self.exposure} on {self.outcome}, from {self.rows_used:,} rows and {self._trials()}."
-        ]
-        lines += [*self._verdict_lines(), *self._estimate_lines()]
-        if self.draws is not None and self.shift_probability > NOTABLE_SHIFT:
-            lines.append(
-                f"With probability {percent(self.shift_probability)} the trial drew on another population than the "
-                "rows. The estimate is for the rows' population, and allows for that."
-            )
-        if self.verdict != "none_exists" and self.extrapolated_share >= 0.001:
-            lines.append(self.overlap_note())
-        if self.set_aside:
-            lines.append(f"Set aside: {listing(self.set_aside)} (see set_aside for the reasons).")
-        return "\n".join(lines)
-
-    def overlap_note(self) -> str:
-        return (
-            f"{self.extrapolated_share:.1%} of the population is in strata of {braces(self.best_set)} where an arm has "
-            "no rows, so the estimate there rests on the model (see empty_strata)."
-        )
-
-    def _trials(self) -> str:
-        count, size = self._results.trial.max() + 1, self._results.scale.sizes[:, 0].sum()
-        return f"{'a trial' if count == 1 else f'{count} trials'} of {size:,.0f}"
-
-    def _verdict_lines(self) -> list[str]:
-        close = f"is within {rounded(self.tolerance, 2)} of the truth with probability {percent(self.closeness)}"
-        no_set = f"The probability that no set exists is {percent(self.no_set_probability)}."
-        if self.verdict == "supported":
-            advice = f"adjust for {listing(self.best_set, 40)}" if self.best_set else "no adjustment is needed"
-            return [f"Supported: {advice}.", f"That set's own estimate {close}. {no_set}"]
-        if self.verdict == "none_exists":
-            return [
-                f"No adjustment set: none reproduces the trial. {no_set}",
-                "A confounder may be unmeasured, or the trial's population may differ in ways that it did not report. "
-                "Add covariates, or give the trial's baseline table as `marginals`.",
-            ]
-        return [
-            "Undetermined: the trial is too small to tell the sets apart, or the rows too few to trust any of them.",
-            f"The best is {braces(self.best_set)}, whose own estimate {close}. {no_set}",
-            "More trials or rows, or knowledge given as `pretreatment`, `require` or `forbid`, could settle it.",
-        ]
-
-    def _estimate_lines(self) -> list[str]:
-        if self.draws is None:
-            return ["There is no estimate: the trial's population differs from the data's, and no set links the two."]
-        lines = []
-        for row in self.contrast().itertuples(index=False):
-            if self.levels is None or len(self.levels) > 2 or row.outcome != self.levels[baseline(self.levels)]:
-                what = f"the mean of {self.outcome}" if self.levels is None else f"P({self.outcome} = {row.outcome})"
-                interval = f"95% interval {rounded(row.lower)} to {rounded(row.upper)}"
-                lines.append(
-                    f"{row.arm} against {row.reference} changes {what} by {rounded(row.estimate)} ({interval})."
-                )
-        more = ["See contrast() for the other arms and levels."] if len(lines) > 6 else []
-        return ["Trial and rows combined, over all hypotheses:", *lines[:6], *more] if lines else []
+        return summary(self)
 
     @property
     def _columns(self) -> tuple[Hashable, ...]:
@@ -233,15 +179,3 @@ class FASResult(Answer):
             for j, outcome in enumerate(self._columns)
             if i != base
         ]
-
-
-def braces(names: Iterable[Name]) -> str:
-    return "{" + listing(names, 1_000) + "}"
-
-
-def rounded(number: float, digits: int = 3) -> str:
-    return f"{float(f'{number:.{digits}g}'):,g}"
-
-
-def percent(probability: float) -> str:
-    return "over 99%" if probability > 0.99 else "under 1%" if probability < 0.01 else f"{probability:.0%}"

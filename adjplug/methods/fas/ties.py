@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import chdtrc
 
-from adjplug.methods.fas.design import RIDGE, Design, standardised
+from adjplug.methods.fas.design import RIDGE, Design, standardised, terms_within
 from adjplug.methods.fas.rows import Rows
 
 TIE_ALPHA = 1e-3
@@ -31,7 +31,7 @@ class Ties:
 
     def fit(self, members: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The exposure's effects, their standard errors, and each member's p-value for the weaker of its two ties."""
-        terms = np.flatnonzero(~self.needs[:, ~members].any(1))
+        terms = terms_within(self.needs, members)
         x, y, z = slice(self.arms), slice(self.arms, self.pair), self.pair + terms
         precision = np.linalg.inv(self.covariance[z[:, None], z])
         slopes = precision @ self.covariance[z, : self.pair]
@@ -68,7 +68,8 @@ class Ties:
 
     def links(self, members: np.ndarray, given: int) -> np.ndarray:
         """The cost of describing each member's partial correlations with the others, given the first few columns."""
-        terms = np.flatnonzero(~self.needs[:, ~members].any(1) & (self.needs.sum(1) == 1))
+        terms = terms_within(self.needs, members)
+        terms = terms[self.needs[terms].sum(1) == 1]  # products belong to no one member
         columns = np.append(np.arange(given), self.pair + terms)
         precision = np.linalg.inv(self.covariance[columns[:, None], columns])[given:, given:]
         squares = self.size * precision**2 / np.outer(np.diag(precision), np.diag(precision))

@@ -1,0 +1,83 @@
+"""A result in plain words."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from adjplug.data import Name, listing
+from adjplug.methods.fas.contrasts import baseline
+
+if TYPE_CHECKING:
+    from adjplug.methods.fas.result import FASResult
+
+NOTABLE_SHIFT = 0.25
+
+
+def summary(fit: "FASResult") -> str:
+    lines = [f"FAS: the effect of {fit.exposure} on {fit.outcome}, from {fit.rows_used:,} rows and {trials(fit)}."]
+    lines += [*verdict_lines(fit), *estimate_lines(fit)]
+    if fit.draws is not None and fit.shift_probability > NOTABLE_SHIFT:
+        lines.append(
+            f"With probability {percent(fit.shift_probability)} the trial drew on another population than the "
+            "rows. The estimate is for the rows' population, and allows for that."
+        )
+    if fit.verdict != "none_exists" and fit.extrapolated_share >= 0.001:
+        lines.append(overlap_note(fit))
+    if fit.set_aside:
+        lines.append(f"Set aside: {listing(fit.set_aside)} (see set_aside for the reasons).")
+    return "\n".join(lines)
+
+
+def overlap_note(fit: "FASResult") -> str:
+    return (
+        f"{fit.extrapolated_share:.1%} of the population is in strata of {braces(fit.best_set)} where an arm has "
+        "no rows, so the estimate there rests on the model (see empty_strata)."
+    )
+
+
+def trials(fit: "FASResult") -> str:
+    count = len(fit.participants)
+    return f"{'a trial' if count == 1 else f'{count} trials'} of {sum(fit.participants):,}"
+
+
+def verdict_lines(fit: "FASResult") -> list[str]:
+    close = f"is within {rounded(fit.tolerance, 2)} of the truth with probability {percent(fit.closeness)}"
+    no_set = f"The probability that no set exists is {percent(fit.no_set_probability)}."
+    if fit.verdict == "supported":
+        advice = f"adjust for {listing(fit.best_set, 40)}" if fit.best_set else "no adjustment is needed"
+        return [f"Supported: {advice}.", f"That set's own estimate {close}. {no_set}"]
+    if fit.verdict == "none_exists":
+        return [
+            f"No adjustment set: none reproduces the trial. {no_set}",
+            "A confounder may be unmeasured, or the trial's population may differ in ways that it did not report. "
+            "Add covariates, or give the trial's baseline table as `marginals`.",
+        ]
+    return [
+        "Undetermined: the trial is too small to tell the sets apart, or the rows too few to trust any of them.",
+        f"The best is {braces(fit.best_set)}, whose own estimate {close}. {no_set}",
+        "More trials or rows, or knowledge given as `pretreatment`, `require` or `forbid`, could settle it.",
+    ]
+
+
+def estimate_lines(fit: "FASResult") -> list[str]:
+    if fit.draws is None:
+        return ["There is no estimate: the trial's population differs from the data's, and no set links the two."]
+    lines = []
+    for row in fit.contrast().itertuples(index=False):
+        if fit.levels is None or len(fit.levels) > 2 or row.outcome != fit.levels[baseline(fit.levels)]:
+            what = f"the mean of {fit.outcome}" if fit.levels is None else f"P({fit.outcome} = {row.outcome})"
+            interval = f"95% interval {rounded(row.lower)} to {rounded(row.upper)}"
+            lines.append(f"{row.arm} against {row.reference} changes {what} by {rounded(row.estimate)} ({interval}).")
+    more = ["See contrast() for the other arms and levels."] if len(lines) > 6 else []
+    return ["Trial and rows combined, over all hypotheses:", *lines[:6], *more] if lines else []
+
+
+def braces(names: Iterable[Name]) -> str:
+    return "{" + listing(names, 1_000) + "}"
+
+
+def rounded(number: float, digits: int = 3) -> str:
+    return f"{float(f'{number:.{digits}g}'):,g}"
+
+
+def percent(probability: float) -> str:
+    return "over 99%" if probability > 0.99 else "under 1%" if probability < 0.01 else f"{probability:.0%}"
