@@ -46,7 +46,7 @@ class DataIdentifier(Identifier):
 
     def __init__(self, data: Any, **options: Any) -> None:
         self.data, self.declared = as_pandas(data), as_names(options.pop("pretreatment", None))
-        self.options = options | {"pretreatment": self.declared}
+        self.options: dict[str, Any] = options | {"pretreatment": self.declared}
 
     @abstractmethod
     def search(self, data: pd.DataFrame, exposure: Name, outcome: Name) -> Answer: ...
