@@ -16,7 +16,9 @@ from adjplug.methods.fas.contrasts import bounds, effects, reference_arm
 from adjplug.methods.fas.outcomes import Results
 from adjplug.methods.fas.overlap import EmptyStratum
 from adjplug.methods.fas.personal import Personal
-from adjplug.methods.fas.words import braces, summary
+from adjplug.methods.fas.words import braces, percent, summary
+
+__all__ = ["NO_SET", "FASResult", "Scored", "percent"]
 
 NO_SET = "no set exists"
 UNSCORED = "sets not scored"

@@ -62,11 +62,11 @@ def estimate_lines(fit: "FASResult") -> list[str]:
     if fit.draws is None:
         return ["There is no estimate: the trial's population differs from the data's, and no set links the two."]
     lines = []
-    for row in fit.contrast().itertuples(index=False):
-        if fit.levels is None or len(fit.levels) > 2 or row.outcome != fit.levels[baseline(fit.levels)]:
-            what = f"the mean of {fit.outcome}" if fit.levels is None else f"P({fit.outcome} = {row.outcome})"
-            interval = f"95% interval {rounded(row.lower)} to {rounded(row.upper)}"
-            lines.append(f"{row.arm} against {row.reference} changes {what} by {rounded(row.estimate)} ({interval}).")
+    for arm, reference, outcome, effect, lower, upper in fit.contrast().to_numpy(object):
+        if fit.levels is None or len(fit.levels) > 2 or outcome != fit.levels[baseline(fit.levels)]:
+            what = f"the mean of {fit.outcome}" if fit.levels is None else f"P({fit.outcome} = {outcome})"
+            interval = f"95% interval {rounded(lower)} to {rounded(upper)}"
+            lines.append(f"{arm} against {reference} changes {what} by {rounded(effect)} ({interval}).")
     more = ["See contrast() for the other arms and levels."] if len(lines) > 6 else []
     return ["Trial and rows combined, over all hypotheses:", *lines[:6], *more] if lines else []
 
