@@ -8,7 +8,7 @@ from adjplug.data.covariances import orthonormaliser
 from adjplug.data.encoding import Encoding
 from adjplug.progress import track
 
-MOST_ROUNDS = 20
+MOST_ROUNDS = 60
 RIDGE = 1e-7
 
 

@@ -38,6 +38,16 @@ class Table:
         return self.count(())
 
     @property
+    def effective_size(self) -> int:
+        """The rows that have the pair, but at most twice those outside the exposure's commonest level."""
+        exposure, pair = self.columns[self.exposure], [self.exposure, self.outcome]
+        if not exposure.discrete:
+            return self.count(pair)
+        rows = slice(None) if (complete := self.complete(pair)) is None else complete
+        counts = np.bincount(exposure.values[rows], None if self.weights is None else self.weights[rows])
+        return int(min(counts.sum(), 2 * (counts.sum() - counts.max())))
+
+    @property
     def pair(self) -> tuple[int, int]:
         """The positions of the exposure and the outcome among the columns."""
         names = list(self.columns)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from adjplug.data import Name, listing
 from adjplug.methods.ldp.decision import Decision
 from adjplug.methods.ldp.facts import Facts
+from adjplug.methods.ldp.fitted import FEWEST_ROWS
 from adjplug.methods.ldp.roles import Role
 from adjplug.methods.ldp.selection import tied_to_both
 
@@ -75,9 +76,13 @@ def advice(facts: Facts, decision: Decision, names: Sequence[Name], nothing_hidd
         ways.append(f"Declare in pretreatment= those that {x} cannot affect among {listing(unplaced)}.")
     if nothing_hidden:
         ways.append(f"Declare in pretreatment= every column that {x} cannot affect, which always gives a set.")
+        if facts.scarce:
+            ways.append(
+                f"Add rows: finding the direction of edges takes {FEWEST_ROWS:,}, and more if exposure is rare."
+            )
         if decision.candidates:
             sets = listing("{" + listing(names[v] for v in chosen) + "}" for chosen in decision.candidates)
-            ways.append(f"Compare the estimates of candidate_sets, between which the data cannot choose: {sets}.")
+            ways.append(f"Compare the estimates of candidate_sets, of which the data confirms none: {sets}.")
     else:
         ways.append(f"Add and declare a strong cause of {x} that reaches {y} only through it, to act as a witness.")
         ways.append(

@@ -18,6 +18,7 @@ class Facts(ABC):
     """Facts about numbered columns around the exposure `x` and the outcome `y`."""
 
     rows = float("inf")  # that hold both x and y
+    scarce = False  # too few rows, or too few exposed ones, to rest an answer on missing edges alone
     incomplete: Collection[int] = ()  # columns with missing values
     sparse: Collection[int] = ()  # columns that are missing in most rows
 
@@ -38,7 +39,7 @@ class Facts(ABC):
 
     def z_score(self, a: int, given: Sequence[int]) -> float:
         """The z statistic of a test between `a` and the outcome that found no dependence."""
-        return abs(ndtri(self.test([a], self.y, given).p.item() / 2))
+        return float(abs(ndtri(self.test([a], self.y, given).p.item() / 2)))
 
     def leak(self, witnesses: Sequence[int], chosen: Sequence[int]) -> Leak:
         """Bias moves a witness's z statistic with the outcome by about the bias times its z with the exposure."""

@@ -17,6 +17,7 @@ from adjplug.methods.ldp.facts import Facts
 if TYPE_CHECKING:
     from adjplug.independence.scores import Score
 
+FEWEST_ROWS = 2_000
 CLOSER_LOOK_ALPHA = 1e-3
 VISIBLE = 2.5
 
@@ -32,7 +33,7 @@ class FittedFacts(Facts):
         super().__init__(test, *table.pair, len(table.columns), alpha)
         self.table, self.auto, self.linear = table, auto, auto.linear
         self.near = [column for column in near if column not in (self.x, self.y)]
-        self.rows = table.count([table.exposure, table.outcome])
+        self.rows, self.scarce = table.count([table.exposure, table.outcome]), table.effective_size < FEWEST_ROWS
         self.incomplete = auto.linear.incomplete
         self.sparse = {i for i, name in enumerate(table.columns) if table.is_sparse(name)}
         self.dags = dags = plausible_dags(self.score(near), near, self.x, declared, auto.progress)

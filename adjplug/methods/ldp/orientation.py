@@ -12,7 +12,7 @@ MOST_CANDIDATES = 32
 def identified_set(facts: Facts, cpdags: Sequence[Graph], before: Collection[int]) -> list[int] | None:
     """The optimal set of the likeliest class, if it is valid in every rival too."""
     x, y = facts.x, facts.y
-    chosen = optimal_adjustment_set(cpdags[0], x, y) if cpdags else None
+    chosen = optimal_adjustment_set(cpdags[0], x, y) if cpdags and not facts.scarce else None
     if chosen is None or not all(is_adjustment_set(rival, x, y, chosen) for rival in cpdags[1:]):
         return None
     if not set(cpdags[0].parents(x)) <= set(before):  # one faint edge can turn every other edge at x round

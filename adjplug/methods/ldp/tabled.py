@@ -40,12 +40,13 @@ class TabledFacts(FittedFacts):
 
 def tabled_facts(facts: Facts, roles: dict[int, Role], declared: Collection[int]) -> TabledFacts | None:
     """Tables are slow to fit, so this is None unless Algorithm 1's own candidate passes the plain tests."""
-    if not isinstance(facts, FittedFacts) or not (facts.auto.levels[facts.x] and facts.auto.levels[facts.y]):
+    if not isinstance(facts, FittedFacts) or not all(facts.auto.levels[column] for column in facts.best.nodes):
         return None
     x, y, test = facts.x, facts.y, facts.test
-    categories = [column for column in facts.near if facts.auto.levels[column]]
+    categories = facts.near
     early = [column for column in categories if column in declared or roles[column] in EARLY_ROLES]
     plain = TestedFacts(test, x, y, len(facts.table.columns), facts.alpha)
+    plain.rows = facts.rows
     chosen = outcome_boundary(plain, early)
     evidence = weigh_evidence(plain, chosen, early)
     if not (evidence and evidence.witnesses and evidence.sufficient):
