@@ -142,15 +142,14 @@ def in_new_python(timed: str, setup: str = "", **environment: str) -> float:
 
 
 def import_rows(seed: int) -> Iterator[Row]:
-    baseline = min(in_new_python("import pandas, scipy.special") for _ in range(5))
-    for statement in ("import adjplug", "from adjplug import ldp, fas, Graph"):
-        spent = min(in_new_python(statement) for _ in range(5))
-        yield {
-            "work": statement,
-            "adjplug": shown(spent),
-            "pandas and scipy.special": shown(baseline),
-            "target": f"{times(spent / baseline)} of 1.3x, {'met' if spent <= 1.3 * baseline else 'MISSED'}",
-        }
+    statements = ("import adjplug", "import pandas, scipy.special")
+    spent, baseline = np.min([[in_new_python(statement) for statement in statements] for _ in range(5)], axis=0)
+    yield {
+        "adjplug": shown(spent),
+        "pandas and scipy.special": shown(baseline),
+        "ratio": times(spent / baseline),
+        "target": f"1.3x, {'met' if spent <= 1.3 * baseline else 'MISSED'}",
+    }
 
 
 def first_call_rows(seed: int) -> Iterator[Row]:

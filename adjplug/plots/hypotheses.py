@@ -12,7 +12,8 @@ from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatte
 from adjplug.data import listing
 from adjplug.methods.fas import FASResult
 from adjplug.methods.fas.contrasts import baseline
-from adjplug.methods.fas.result import NO_SET, percent
+from adjplug.methods.fas.result import NO_SET
+from adjplug.methods.fas.words import percent
 from adjplug.plots.style import BLUE, GREY, INK, PLAIN_TEXT, RED, Labels, label
 
 ROW_INCHES, MARGIN_ROWS = 0.27, 3.4
