@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
+from adjplug.progress import tick
+
 
 class Findings(NamedTuple):
     """A batch of answers. A test without power has a p-value of NaN, which shows neither of the two."""
@@ -43,11 +45,13 @@ class Test(ABC):
     def __call__(self, many: Sequence[int], one: int, given: Sequence[int] = ()) -> Findings:
         """Test each of `many` against `one`, given the same columns."""
         self._asked += len(many)
+        tick(len(many))
         return self.run(many, one, given) if len(many) else Findings.unknown(0)
 
     def each_given_rest(self, many: Sequence[int], one: int, given: Sequence[int] = ()) -> Findings:
         """Test each of `many` against `one`, given `given` and the others of `many`."""
         self._asked += len(many)
+        tick(len(many))
         return self.run_given_rest(many, one, given) if len(many) else Findings.unknown(0)
 
     def expect(self, columns: Sequence[int], against: Sequence[int]) -> None:  # noqa: B027

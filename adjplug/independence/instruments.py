@@ -53,6 +53,11 @@ class InstrumentModel:
         pull = np.sqrt(max(self.rows * fitted / x_noise - len(with_x), 1))
         return Leak(float(leak), float(max(np.sqrt(y_noise / block[-2, -2]), LEAST_SCALE) / pull))
 
+    def slope_error(self) -> float:
+        """The standard error of the exposure's slope given the set and the witnesses, if that slope is zero."""
+        x_noise, y_noise = np.maximum(given_first(self.block, len(self.block) - 2).diagonal(), NEGLIGIBLE)
+        return float(max(np.sqrt(y_noise / x_noise), LEAST_SCALE) / np.sqrt(self.rows))
+
     def amplification(self) -> float:
         """By what factor adjusting for the witnesses too would multiply any bias."""
         given_set, given_both = (given_first(self.block, count)[-2, -2] for count in (self.held, len(self.block) - 2))

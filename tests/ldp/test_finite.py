@@ -139,3 +139,10 @@ def test_resampling_tells_firm_members_from_bystanders():
     assert found.to_frame().in_set[["Z1", "Z3"]].tolist() == [1, 0]
     assert found.stability.same_role["Z1"] == 1
     assert adjplug.ldp(data.head(250), "X", "Y", resamples=10).answered_share < 1
+
+
+def test_a_near_copy_of_the_exposure_does_not_explain_the_effect_away():
+    data = noises("CXY")
+    data["X"] = data.C + 0.01 * data.X
+    data["Y"] += data.X
+    assert adjplug.ldp(data, "X", "Y", pretreatment="C").adjustment_set is None

@@ -72,7 +72,7 @@ def weigh_evidence(facts: Facts, chosen: Sequence[int], before: Collection[int])
     """The evidence for one set of non-descendants."""
     x, y = facts.x, facts.y
     if not facts.scarce and facts.independent([x], y, chosen) and not facts.doubts_no_effect(chosen, before):
-        return Evidence((), facts.z_score(x, chosen), 1 / sqrt(facts.rows), facts.rows)
+        return Evidence((), *facts.effect(chosen), facts.rows)
 
     candidates = facts.independent([v for v in facts.near if v in before and v not in chosen], y, [x, *chosen])
     witnesses = strongest_witnesses(facts, candidates, chosen)

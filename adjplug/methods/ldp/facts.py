@@ -18,7 +18,7 @@ class Facts(ABC):
     """Facts about numbered columns around the exposure `x` and the outcome `y`."""
 
     rows = float("inf")  # that hold both x and y
-    scarce = False  # too few rows, or too few exposed ones, to rest an answer on missing edges alone
+    scarce = False  # too few rows, or too few exposed ones
     incomplete: Collection[int] = ()  # columns with missing values
     sparse: Collection[int] = ()  # columns that are missing in most rows
 
@@ -44,6 +44,10 @@ class Facts(ABC):
     def leak(self, witnesses: Sequence[int], chosen: Sequence[int]) -> Leak:
         """Bias moves a witness's z statistic with the outcome by about the bias times its z with the exposure."""
         return Leak(self.z_score(witnesses[0], [self.x, *chosen]), 1 / self.strength(witnesses[0], self.x, chosen))
+
+    def effect(self, chosen: Sequence[int]) -> Leak:
+        """The size of the adjusted effect, when the test found none."""
+        return Leak(self.z_score(self.x, chosen), 0.0)
 
     def connected(self, node: int, given: Collection[int]) -> Collection[int]:
         """Columns that there is reason beyond a test to think dependent on `node`, given the others of `given`."""

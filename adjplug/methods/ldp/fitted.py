@@ -17,7 +17,7 @@ from adjplug.methods.ldp.facts import Facts
 if TYPE_CHECKING:
     from adjplug.independence.scores import Score
 
-FEWEST_ROWS = 2_000
+FEWEST_ROWS = 2_000  # with fewer, too many edges go unseen for an answer to rest on missing edges alone
 CLOSER_LOOK_ALPHA = 1e-3
 VISIBLE = 2.5
 
@@ -50,6 +50,9 @@ class FittedFacts(Facts):
 
     def leak(self, witnesses: Sequence[int], chosen: Sequence[int]) -> Leak:
         return self._model(witnesses, chosen).leak()
+
+    def effect(self, chosen: Sequence[int]) -> Leak:
+        return Leak(self.z_score(self.x, chosen), self._model(chosen, ()).slope_error())
 
     def doubts_witnesses(self, witnesses: Sequence[int], chosen: Sequence[int]) -> bool:
         return self._model(witnesses, chosen).is_outvoted() or self._overlooked(witnesses[0], [self.x, *chosen])
