@@ -9,6 +9,7 @@ from adjplug.data.encoding import Encoding
 from adjplug.progress import track
 
 MOST_ROUNDS = 60
+WIDEST_FILLED = 12  # a wider category's gaps count as its first level, which can only add dependences
 RIDGE = 1e-7
 
 
@@ -17,12 +18,12 @@ def joint_covariance(encoding: Encoding, columns: Sequence[int], progress: bool 
     widths = [encoding.widths[column] for column in columns]
     mean, covariance = np.zeros(sum(widths)), np.eye(sum(widths))
     size = encoding.length if encoding.weights is None else encoding.weights.sum()
+    masks = [encoding.columns[c].missing if encoding.widths[c] <= WIDEST_FILLED else None for c in columns]
     for _ in track(range(MOST_ROUNDS), "Missing values", show=progress):
         scale = np.outer(*[np.sqrt(np.maximum(covariance.diagonal(), RIDGE**2))] * 2)
         precision = np.linalg.inv(covariance / scale + RIDGE * np.eye(len(mean))) / scale
         shift, products = np.zeros(len(mean)), np.zeros_like(covariance)
-        for rows in encoding.chunks(len(mean) ** 2 // 16 + 1):
-            masks = [encoding.columns[column].missing for column in columns]
+        for rows in encoding.chunks(8 * len(mean)):
             none = np.zeros(rows.stop - rows.start, bool)
             gaps = np.repeat([none if mask is None else mask[rows] for mask in masks], widths, axis=0).T
             weights = np.ones(len(gaps)) if encoding.weights is None else encoding.weights[rows]

@@ -146,3 +146,14 @@ def test_a_near_copy_of_the_exposure_does_not_explain_the_effect_away():
     data["X"] = data.C + 0.01 * data.X
     data["Y"] += data.X
     assert adjplug.ldp(data, "X", "Y", pretreatment="C").adjustment_set is None
+
+
+def test_many_faint_confounders_are_kept_together():
+    kept = []
+    for seed in range(10):
+        data = noises([*range(40), "X", "Y"], rows=1_500, seed=seed)
+        faint = 0.06 * data[list(range(40))].sum(axis=1)
+        data["X"] += faint
+        data["Y"] += data.X + faint
+        kept.append(len(adjplug.ldp(data, "X", "Y", pretreatment=range(40), **ASSUME).adjustment_set))
+    assert np.mean(kept) > 35

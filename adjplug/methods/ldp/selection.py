@@ -2,11 +2,15 @@
 
 from collections.abc import Collection, Sequence
 
+import numpy as np
+from scipy.special import chdtrc
+
 from adjplug.independence.boundary import boundary
 from adjplug.methods.ldp.facts import Facts
 
 WEAK_ALPHA = 0.1
 CLEAR_INSTRUMENT = 5.0
+ROWS_PER_MEMBER = 10
 
 
 def outcome_boundary(facts: Facts, pool: Sequence[int]) -> list[int]:
@@ -46,9 +50,21 @@ def double_selection(facts: Facts, declared: Collection[int], before: Collection
 
     both = sorted({*of_outcome, *of_exposure})
     chosen = [v for v in both if v in of_outcome or not is_clear_instrument(v)]
-    chosen += tied_to_both(facts, [v for v in pool if v not in both], chosen, WEAK_ALPHA)
+    chosen += weak_confounders(facts, [v for v in pool if v not in both], both)
     chosen += tied_to_both(facts, [v for v in sorted(declared) if v in facts.sparse], chosen, facts.alpha)
     return without_costly(facts, sorted(chosen))
+
+
+def weak_confounders(facts: Facts, dropped: Sequence[int], given: Sequence[int]) -> list[int]:
+    """Those faintly tied to both sides. Many faint ties add up, so all stay if the rest are tied to both as a group."""
+    faint = tied_to_both(facts, dropped, given, WEAK_ALPHA)
+    rest = [v for v in dropped if v not in faint and v not in facts.incomplete]
+    if 1 < len(rest) < facts.rows / ROWS_PER_MEMBER:
+        sides = facts.test(rest, facts.x, given).p, facts.test(rest, facts.y, [facts.x, *given]).p
+        fishers = [chdtrc(2 * len(p), -2 * np.log(np.fmin(p, 1).clip(1e-300)).sum()) for p in sides]
+        if max(fishers) < WEAK_ALPHA / 2:
+            return faint + rest
+    return faint
 
 
 def without_costly(facts: Facts, chosen: Sequence[int]) -> list[int]:
