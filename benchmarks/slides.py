@@ -53,8 +53,9 @@ def accuracy(rng: Rng, runs: int) -> Iterator[Row]:
     """The share of covariates with the right role, and what `ldp` returns."""
     for kind, graph, sampler in DATA:
         dag, row = GRAPHS[graph], {"data": kind, "graph": graph}
+        slow = kind == "linear-Bernoulli" and "B3" in dag  # columns with hundreds of levels: a tenth as many runs
         for rows in (5_000, 20_000):
-            found = [adjplug.ldp(sampler(dag, rows, rng=rng), "X", "Y") for _ in range(runs)]
+            found = [adjplug.ldp(sampler(dag, rows, rng=rng), "X", "Y") for _ in range(runs // 10 if slow else runs)]
             row[f"roles right, {rows:,} rows"] = share_right(dag, "X", "Y", found)
             row[f"sets, {rows:,} rows"] = tally(dag, "X", "Y", (f.adjustment_set for f in found))
         yield row
