@@ -61,7 +61,8 @@ class Rows:
         cell, shape = np.zeros(len(self.index), np.intp), []
         for name in names:
             shape.append(self.levels(name))
-            cell = cell * shape[-1] + self[name]
+            cell *= shape[-1]
+            cell += self[name]
         return cell, tuple(shape)
 
     def tabulate(self, names: Iterable[Name]) -> np.ndarray:
@@ -76,7 +77,7 @@ class Rows:
         sizes, distinct = np.bincount(stratum, self.counts), np.bincount(stratum)
         ascending = np.sort(distinct)
         quota = np.max((MOST_ROWS - np.cumsum(ascending) + ascending) / np.arange(len(ascending), 0, -1))
-        chance = np.where(distinct <= quota, 1, quota / np.maximum(sizes, 1))[stratum]
+        chance = np.where(distinct <= quota, 1, quota / np.maximum(sizes, 1)).astype(np.float32)[stratum]
         chance *= self.counts
         kept = self.lottery < chance
         return replace(few := self.where(kept), weights=few.weights / np.minimum(chance[kept], 1))
@@ -92,8 +93,10 @@ def distinct_rows(table: Table, progress: bool) -> Rows:
     is_first = np.append(True, hashes[1:] != hashes[:-1])
     lottery = hashes[is_first].astype(np.uint32).astype(np.float32) / 2**32
     del hashes
-    counts = np.ones(len(order)) if table.weights is None else table.weights[order]
-    counts = np.add.reduceat(counts, np.flatnonzero(is_first))
+    if table.weights is None:
+        counts = np.diff(np.flatnonzero(np.append(is_first, True)).astype(np.uint32)).astype(float)
+    else:
+        counts = np.add.reduceat(table.weights[order], np.flatnonzero(is_first))
     return Rows(table, order[is_first], counts, counts, lottery)
 
 
