@@ -16,9 +16,7 @@ from adjplug.methods.fas.contrasts import bounds, effects, reference_arm
 from adjplug.methods.fas.outcomes import Results
 from adjplug.methods.fas.overlap import EmptyStratum
 from adjplug.methods.fas.personal import Personal
-from adjplug.methods.fas.words import braces, percent, summary
-
-__all__ = ["NO_SET", "FASResult", "Scored", "percent"]
+from adjplug.methods.fas.words import braces, summary
 
 NO_SET = "no set exists"
 UNSCORED = "sets not scored"
