@@ -157,3 +157,12 @@ def test_many_faint_confounders_are_kept_together():
         data["Y"] += data.X + faint
         kept.append(len(adjplug.ldp(data, "X", "Y", pretreatment=range(40), **ASSUME).adjustment_set))
     assert np.mean(kept) > 35
+
+
+def test_an_undeclared_column_cannot_explain_the_effect_away():
+    """M is a mediator, but its two paths from A cancel, so the data makes it look like a confounder."""
+    data = noises("AXMY")
+    data["X"] += data.A
+    data["M"] += data.X - data.A
+    data["Y"] += data.M
+    assert adjplug.ldp(data, "X", "Y", pretreatment="A").adjustment_set != ("M",)

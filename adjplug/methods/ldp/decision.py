@@ -42,6 +42,10 @@ def decide(facts: Facts, declared: Collection[int] | None, nothing_hidden: bool)
         return Decision(optimal, before, weigh_evidence(facts, optimal, before) if before >= set(optimal) else None)
 
     found, evidence = find_evidence(facts, before)
+    if declared and evidence and not evidence.witnesses and set(found).difference(declared):
+        # A mediator taken for a confounder explains an effect away, and the user did not vouch for this one.
+        before = set(declared)
+        found, evidence = find_evidence(facts, before)
     if not (evidence and evidence.sufficient):
         return Decision(None, before, evidence, candidate_sets(facts, cpdags))
     if guards := guards_for(facts, found, before):

@@ -9,7 +9,6 @@ Let Z and W be non-descendants of the exposure X. Then Z is valid if
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from math import sqrt
 from typing import Generic, TypeVar
 
 from adjplug.methods.ldp.facts import Facts
@@ -21,7 +20,6 @@ WITNESS_STRENGTH = 4.0
 MOST_WITNESSES = 6
 MOST_LEAK = 3.3
 MOST_DOUBT = 0.14
-AMPLE_ROWS = 4_000
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class Evidence(Generic[T]):
     witnesses: tuple[T, ...]  # the strongest first
     z: float  # the size of the bias that they point to, in standard errors
     standard_error: float
-    rows: float  # infinite when a function answers for the data
+    caution: float  # how many times sharper than usual the test had to be
 
     @property
     def witness(self) -> T | None:
@@ -47,11 +45,8 @@ class Evidence(Generic[T]):
 
     @property
     def sufficient(self) -> bool:
-        """A test that finds nothing is evidence only if it was sharp. A hint of bias demands a far sharper one.
-
-        So do few rows, with which every other independence behind the answer is less sure too.
-        """
-        return (self.z**2 + 3) * self.standard_error <= MOST_DOUBT * sqrt(min(self.rows / AMPLE_ROWS, 1))
+        """A test that finds nothing is evidence only if it was sharp. A hint of bias demands a far sharper one."""
+        return (self.z**2 + 3) * self.standard_error * self.caution <= MOST_DOUBT
 
 
 def find_evidence(facts: Facts, before: Collection[int]) -> tuple[list[int], Evidence[int] | None]:
@@ -72,13 +67,13 @@ def weigh_evidence(facts: Facts, chosen: Sequence[int], before: Collection[int])
     """The evidence for one set of non-descendants."""
     x, y = facts.x, facts.y
     if not facts.scarce and facts.independent([x], y, chosen) and not facts.doubts_no_effect(chosen, before):
-        return Evidence((), *facts.effect(chosen), facts.rows)
+        return Evidence((), *facts.effect(chosen), facts.caution())
 
     candidates = facts.independent([v for v in facts.near if v in before and v not in chosen], y, [x, *chosen])
     witnesses = strongest_witnesses(facts, candidates, chosen)
     if not witnesses:
         return None
-    evidence = Evidence(tuple(witnesses), *facts.leak(witnesses, chosen), facts.rows)
+    evidence = Evidence(tuple(witnesses), *facts.leak(witnesses, chosen), facts.caution())
     if evidence.z > MOST_LEAK or (evidence.sufficient and facts.doubts_witnesses(witnesses, chosen)):
         return None
     return evidence

@@ -53,6 +53,10 @@ class Facts(ABC):
         """Columns that there is reason beyond a test to think dependent on `node`, given the others of `given`."""
         return ()
 
+    def caution(self) -> float:
+        """How many times sharper than usual the test of a witness must be."""
+        return 1.0
+
     def amplification(self, chosen: Sequence[int], extra: Sequence[int]) -> float:
         """By what factor adjusting for `extra` too would multiply the bias of `chosen`; infinite if unknown."""
         return float("inf")

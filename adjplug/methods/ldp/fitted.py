@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from itertools import combinations, islice
+from math import sqrt
 from typing import TYPE_CHECKING
 
 from adjplug.data import Table
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
     from adjplug.independence.scores import Score
 
 FEWEST_ROWS = 2_000  # with fewer, too many edges go unseen for an answer to rest on missing edges alone
+AMPLE_ROWS = 4_000
+FAINT = 12.0
+MOST_CAUTION = 4
 CLOSER_LOOK_ALPHA = 1e-3
 VISIBLE = 2.5
 
@@ -56,6 +60,17 @@ class FittedFacts(Facts):
 
     def doubts_witnesses(self, witnesses: Sequence[int], chosen: Sequence[int]) -> bool:
         return self._model(witnesses, chosen).is_outvoted() or self._overlooked(witnesses[0], [self.x, *chosen])
+
+    def caution(self) -> float:
+        # With few rows, every other independence behind the answer is less sure too.
+        caution = sqrt(max(AMPLE_ROWS / self.rows, 1))
+        # The proxies of a hidden confounder pass for several confounders, with faint edges.
+        parents = {node: self.best.parents(node) for node in (self.x, self.y)}
+        shared = len(set(parents[self.x]) & set(parents[self.y]))
+        edges = (self.linear.each_given_rest(causes, node).strength for node, causes in parents.items())
+        if shared > 1 and any(strengths.min() < FAINT for strengths in edges):
+            caution *= min(shared, MOST_CAUTION)
+        return caution
 
     def amplification(self, chosen: Sequence[int], extra: Sequence[int]) -> float:
         return self._model(extra, chosen).amplification()

@@ -46,7 +46,6 @@ def tabled_facts(facts: Facts, roles: dict[int, Role], declared: Collection[int]
     categories = facts.near
     early = [column for column in categories if column in declared or roles[column] in EARLY_ROLES]
     plain = TestedFacts(test, x, y, len(facts.table.columns), facts.alpha)
-    plain.rows = facts.rows
     chosen = outcome_boundary(plain, early)
     evidence = weigh_evidence(plain, chosen, early)
     if not (evidence and evidence.witnesses and evidence.sufficient):
