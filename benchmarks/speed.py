@@ -93,9 +93,10 @@ def ldp_rows(world: str, rows: int, columns: int, seed: int) -> Iterator[Row]:
 def mildew_rows(seed: int) -> Iterator[Row]:
     from causallearn.search.ConstraintBased.PC import pc
 
-    case = worlds.network_study(np.random.default_rng(seed), "mildew", rows=10_000, pair=worlds.MILDEW_PAIR)
-    baseline = seconds(partial(pc, positions(case)[0], 0.005, "chisq", show_progress=False))
-    yield {"work": "partition"} | versus([partial(adjplug.partition, case.data, case.x, case.y)], [baseline], 800)
+    rng = np.random.default_rng(seed)
+    cases = [worlds.network_study(rng, "mildew", rows=10_000, pair=worlds.MILDEW_PAIR) for _ in range(STUDIES)]
+    baseline = [seconds(partial(pc, positions(case)[0], 0.005, "chisq", show_progress=False)) for case in cases]
+    yield {"work": "partition"} | versus([partial(adjplug.partition, c.data, c.x, c.y) for c in cases], baseline, 800)
 
 
 def fas_rows(seed: int) -> Iterator[Row]:

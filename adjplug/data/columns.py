@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -38,7 +39,7 @@ class Column:
     def discrete(self) -> bool:
         return self.levels is not None
 
-    @property
+    @cached_property
     def size(self) -> int:
         """The number of levels; zero for numbers."""
         return len(self.levels or ())

@@ -83,9 +83,11 @@ class Covariances:
         width, groups = encoding.width(anchors), self._groups(rest)
         widest = max(map(encoding.width, groups), default=0)
         products = np.zeros((width + encoding.width(rest), width + 1))
-        squares: dict = dict.fromkeys(rest, 0.0)
+        squares: dict = dict.fromkeys(rest, np.float64(0))
+        # Sums of indicators over a chunk are exact in single precision, which is twice as fast.
+        counting = self.weights is None and all(encoding.columns[column].discrete for column in anchors + rest)
         for rows in track(list(encoding.chunks(width + widest)), "Covariances", show=self.progress):
-            buffer = np.empty((width + 1 + widest, rows.stop - rows.start))
+            buffer = np.empty((width + 1 + widest, rows.stop - rows.start), np.float32 if counting else float)
             base = buffer[: width + 1]
             encoding.encode(anchors, rows, base)
             base[width] = 1
@@ -102,7 +104,7 @@ class Covariances:
                 start = 0
                 for column in group:
                     own = block[start] if encoding.widths[column] == 1 else block[start:][: encoding.widths[column]]
-                    squares[column] += own @ own.T
+                    squares[column] = squares[column] + own @ own.T
                     start += encoding.widths[column]
         at = 0
         for column in anchors:

@@ -59,7 +59,7 @@ class Encoding:
             column, width = self.columns[index], self.widths[index]
             values, block = column.values[rows], out[at : at + width]
             if column.levels:
-                np.equal(values, np.arange(1, width + 1, dtype=values.dtype)[:, None], out=block, casting="unsafe")
+                block[:] = (values == np.arange(1, width + 1, dtype=values.dtype)[:, None]).view(np.int8)
             elif width == 1 and column.missing is None and column.unit == 1:
                 np.subtract(values, column.values[0], out=block[0], dtype=float)
             else:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from math import prod
 
+import numpy as np
+
 from adjplug.data.encoding import Encoding
 from adjplug.independence.base import Findings, Test
 from adjplug.independence.linear import LinearTest
@@ -34,9 +36,10 @@ class AutoTest(Test):
 
     def combinations(self, columns: Sequence[int]) -> int:
         """How many combinations of these categories' levels occur."""
-        from adjplug.data.counts import renumber, strata
+        from adjplug.data.counts import strata
 
-        return renumber(strata([self.encoding.columns[i] for i in columns], self.encoding.length)[0])[1]
+        codes, _ = strata([self.encoding.columns[i] for i in columns], self.encoding.length)
+        return int(np.count_nonzero(np.bincount(codes + 1)[1:]))
 
     def expect(self, columns: Sequence[int], against: Sequence[int]) -> None:
         if not all(self.levels[i] for i in columns):

@@ -85,7 +85,7 @@ def _null_mean(row: int, column: int, total: int) -> float:
         return (1 - row / total) * (1 - column / total) * total / (total - 1) * (1 + 1 / (6 * expected))
     k = 0 if rest >= 0 else -rest
     odds, total_odds, mean = 1.0, 0.0, 0.0  # each k's chance, up to a common factor
-    while k <= expected + 1 or odds > 1e-5 * expected * total_odds:
+    while k <= expected + 1 or odds > 1e-4 * expected * total_odds:
         total_odds += odds
         mean += odds * K_LOG_K[k]
         odds *= (row - k) * float(column - k) / ((k + 1.0) * (rest + k + 1))
