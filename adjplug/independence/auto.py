@@ -11,6 +11,8 @@ from adjplug.independence.base import Findings, Test
 from adjplug.independence.linear import LinearTest
 
 ROWS_PER_STRATUM = 10
+ROWS_PER_COEFFICIENT = 50
+MANY_LEVELS = 4
 
 
 class AutoTest(Test):
@@ -57,5 +59,15 @@ class AutoTest(Test):
         return findings
 
     def run_given_rest(self, many: Sequence[int], one: int, given: Sequence[int]) -> Findings:
-        test = self.counting if self.can_count(one, [*given, *many]) else self.linear
-        return test.run_given_rest(many, one, given)
+        columns = [*given, *many]
+        if self.can_count(one, columns):
+            return self.counting.run_given_rest(many, one, given)
+        if self.too_fine_to_regress(one, columns):
+            return Findings.unknown(len(many))
+        return self.linear.run_given_rest(many, one, given)
+
+    def too_fine_to_regress(self, one: int, columns: Sequence[int]) -> bool:
+        """Among categories of many levels, a regression on few rows is slow and no better than no answer."""
+        width = self.encoding.width(columns)
+        fine = all(self.levels[i] for i in (one, *columns)) and width > MANY_LEVELS * len(columns)
+        return fine and width * self.encoding.widths[one] * ROWS_PER_COEFFICIENT > self.size
