@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from adjplug import NotIdentifiedError, Trial, fas
 from benchmarks.fas_statin import STOMP, STOMP_WITHOUT_AGE
-from benchmarks.fas_worlds import statin_records, trial_study
+from benchmarks.fas_worlds import regression_study, statin_records, trial_study
 from tests.fas.worlds import ADJUSTED, UNADJUSTED, confounded, trial_of
 
 
@@ -115,3 +115,32 @@ def test_a_trial_can_judge_rows_in_which_the_arm_fixes_the_outcome():
     data = confounded().assign(y=lambda rows: rows["x"])
     assert fas(data, "x", "y", trial_of([0, 1])).adjustment_set == ()
     assert fas(data, "x", "y", trial_of([0.3, 0.7])).verdict == "none_exists"
+
+
+@pytest.mark.filterwarnings("ignore::adjplug.AdjplugWarning")
+def test_with_few_rows_supported_sets_seldom_hold_a_mediator_or_collider():
+    rng = np.random.default_rng(3)
+    studies = (regression_study(rng, 200, rows=600) for _ in range(30))
+    sets = [fas(study.data, "x", "y", study.trial).adjustment_set for study in studies]
+    holds_one = [any(name.startswith("a") for name in members) for members in sets if members is not None]
+    assert len(holds_one) >= 12
+    assert np.mean(holds_one) < 0.3
+
+
+def test_a_member_that_nothing_places_before_the_exposure_is_named_until_settled():
+    def people(rng, rows, arm=None):
+        dose = rng.standard_normal(rows)
+        x = (rng.random(rows) < expit(dose)).astype(int) if arm is None else np.full(rows, arm)
+        return pd.DataFrame({"x": x, "y": (rng.random(rows) < expit(0.5 * x + 0.4 * dose)).astype(int), "dose": dose})
+
+    rng = np.random.default_rng(0)
+    data, risks = people(rng, 20_000), [people(rng, 200_000, arm).y.mean() for arm in (0, 1)]
+    small = trial_of(risks, per_arm=100)
+    fit = fas(data, "x", "y", small)
+    assert (fit.verdict, fit.adjustment_set, fit.doubtful) == ("undetermined", None, ("dose",))
+    assert all(words in fit.summary() for words in ("affects dose", "pretreatment=", "forbid="))
+    for settled in (
+        fas(data, "x", "y", small, pretreatment="dose"),
+        fas(data, "x", "y", trial_of(risks, per_arm=2_000)),
+    ):
+        assert (settled.adjustment_set, settled.doubtful) == (("dose",), ())

@@ -1,7 +1,9 @@
 """Algorithm 1, step by step."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
@@ -12,6 +14,7 @@ from adjplug.methods.fas.candidates import Candidates, choose_candidates
 from adjplug.methods.fas.design import fit_basis, fit_design
 from adjplug.methods.fas.graphical import check_size, graphical_prior
 from adjplug.methods.fas.hypotheses import Hypotheses, every_network_set
+from adjplug.methods.fas.membership import doubtful_members
 from adjplug.methods.fas.network import Network
 from adjplug.methods.fas.outcomes import Means, Results
 from adjplug.methods.fas.overlap import empty_strata
@@ -31,6 +34,8 @@ from adjplug.methods.fas.words import overlap_note
 
 NOTABLE_GAP = 0.05  # the share of the population in empty strata that earns a warning
 SETS_WITH_DRAWS = 30
+
+Doubts = Callable[[np.ndarray, float], np.ndarray]  # from a set and the tolerance to its doubtful members
 
 
 def fas(
@@ -91,10 +96,10 @@ def fas(
     if prior == "graphical":
         set_prior = graphical_prior(table, names, set_prior, generator, progress)
     scorer = Scorer(results, np.cumsum(reports) * reports, rows, names, set_prior.no_set)
-    model, hypotheses = predict(question, candidates, selections, set_prior, scorer, generator, progress)
+    model, hypotheses, doubts = predict(question, candidates, selections, set_prior, scorer, generator, progress)
     posterior = scorer.posterior(hypotheses.predictions, hypotheses.priors, generator)
     selected = len(selections) == len(trials) and all(selection.differs for selection in selections)
-    result = conclude(question, candidates, model, hypotheses, posterior, selected)
+    result = conclude(question, candidates, model, hypotheses, doubts, posterior, selected)
     if result.verdict == "supported" and result.extrapolated_share > NOTABLE_GAP:
         warnings.warn(overlap_note(result), AdjplugWarning, stacklevel=2)
     return result
@@ -108,18 +113,19 @@ def predict(
     scorer: Scorer,
     rng: np.random.Generator,
     progress: bool,
-) -> tuple[Network | Regression, Hypotheses]:
+) -> tuple[Network | Regression, Hypotheses, Doubts]:
     """Fit the observational rows, and draw what each set predicts for the trials."""
     rows, names = candidates.rows, candidates.names
     if candidates.tabular:
         forbidden = [name for name in question.reported if name not in names]
         network = Network(rows, [*names, *forbidden], selections, question.results.arms)
         if network.fits():
-            return network, every_network_set(network, prior, rng, progress)
+            return network, every_network_set(network, prior, rng, progress), lambda members, _: np.zeros_like(members)
     design = fit_design(rows, {name: fit_basis(rows, name) for name in names})
     model = Regression(rows, design, selections, question.results)
     search = RegressionSearch(model, Ties(rows, design), prior, rng, progress)
-    return model, search.exhaustive() if np.sum(~prior.required) <= MOST_EXHAUSTIVE else search.sampled(scorer)
+    hypotheses = search.exhaustive() if np.sum(~prior.required) <= MOST_EXHAUSTIVE else search.sampled(scorer)
+    return model, hypotheses, partial(doubtful_members, search, scorer)
 
 
 def conclude(
@@ -127,6 +133,7 @@ def conclude(
     candidates: Candidates,
     model: Network | Regression,
     hypotheses: Hypotheses,
+    doubts: Doubts,
     posterior: Posterior,
     selected: bool,
 ) -> FASResult:
@@ -134,7 +141,11 @@ def conclude(
     table, results, rows, names = question.table, question.results, candidates.rows, candidates.names
     own = hypotheses.predictions[:, :, 0]
     probabilities, no_set = posterior.valid * hypotheses.own_share, float(1 - posterior.valid.sum())
-    verdict = decide(probabilities, no_set, own.mean(1), posterior.particles, results.scale)
+
+    def doubtful(chosen: int, tolerance: float) -> tuple[Name, ...]:
+        return tuple(compress(names, doubts(hypotheses.sets[chosen], tolerance)))
+
+    verdict = decide(probabilities, no_set, own.mean(1), posterior.particles, results.scale, doubtful)
     members = tuple(name for name, inside in zip(names, hypotheses.sets[verdict.chosen], strict=True) if inside)
     supported = verdict.name == "supported"
     strata, gap = empty_strata(rows, members, results.arms, jointly=isinstance(model, Network))
@@ -155,6 +166,7 @@ def conclude(
         levels=table.columns[table.outcome].levels,
         candidates=names,
         best_set=members,
+        doubtful=verdict.doubtful,
         no_set_probability=no_set,
         shift_probability=posterior.shifted,
         closeness=verdict.closeness,

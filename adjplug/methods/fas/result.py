@@ -45,6 +45,7 @@ class FASResult(Answer):
     levels: tuple[Hashable, ...] | None  # of the outcome; None if it is continuous
     candidates: tuple[Name, ...]  # the covariates from which sets were made
     best_set: tuple[Name, ...]  # for inspection only: unless the verdict is "supported", do not adjust for it
+    doubtful: tuple[Name, ...]  # members that may follow the exposure, if they are why that set is not supported
     no_set_probability: float
     shift_probability: float  # the part of that in which the trial's population differs in ways it did not report
     closeness: float  # the probability that the best set's own estimate is within `tolerance` of the truth

@@ -21,6 +21,8 @@ class RegressionSearch:
     def __init__(self, model: Regression, ties: Ties, prior: SetPrior, rng: np.random.Generator, progress: bool):
         self.model, self.ties, self.prior, self.rng, self.progress = model, ties, prior, rng, progress
         self.noise = model.noise(rng)
+        self.later = ties.later(prior.required | prior.baseline)
+        self.unplaced = ties.unplaced(~self.later) & ~(prior.required | prior.baseline)
         self.readings: dict[tuple[bool, ...], tuple[int, int]] = {}  # set -> its hypothesis, and its earlier part's
         self.numbers: dict[tuple[bool, ...], int] = {}  # smallest set -> hypothesis
         self.predictions: list[np.ndarray] = []
@@ -29,7 +31,7 @@ class RegressionSearch:
         new = [key for key in dict.fromkeys(map(tuple, sets.tolist())) if key not in self.readings]
         for key in track(new, "Scoring sets", show=self.progress):
             members = np.array(key, bool)
-            earlier = self.ties.earlier(members, self.prior.required | self.prior.baseline)
+            earlier = self.ties.earlier(members & ~self.later, self.prior.required | self.prior.baseline)
             number = self.hypothesis(members)
             self.readings[key] = number, number if (earlier == members).all() else self.hypothesis(earlier)
 

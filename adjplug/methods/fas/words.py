@@ -51,6 +51,13 @@ def verdict_lines(fit: "FASResult") -> list[str]:
             "A confounder may be unmeasured, or the trial's population may differ in ways that it did not report. "
             "Add covariates, or give the trial's baseline table as `marginals`.",
         ]
+    if fit.doubtful:
+        return [
+            f"Undetermined: neither the rows nor the trial rule out that {fit.exposure} affects "
+            f"{listing(fit.doubtful, 40)}.",
+            f"The best is {braces(fit.best_set)}, whose own estimate {close}, perhaps as errors cancel. {no_set}",
+            "Give the columns that the exposure cannot affect as `pretreatment=`, and those that it can as `forbid=`.",
+        ]
     return [
         "Undetermined: the trial is too small to tell the sets apart, or the rows too few to trust any of them.",
         f"The best is {braces(fit.best_set)}, whose own estimate {close}. {no_set}",
