@@ -6,6 +6,7 @@ Every call is at default settings. Cells count sets as valid / invalid but harml
 import argparse
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,8 @@ def tally(studies: Iterable[worlds.Study], assume: bool = False) -> Row:
     for study in studies:
         for mode, declared in zip(counts, [(), study.pretreatment()], strict=True):
             options = {"pretreatment": declared, "assume_no_hidden_confounders": assume}
-            counts[mode][study.judge(adjplug.ldp(study.data, study.x, study.y, **options).adjustment_set)] += 1
+            with suppress(adjplug.DataError):  # some networks hold a copy of the exposure, and declaring it is refused
+                counts[mode][study.judge(adjplug.ldp(study.data, study.x, study.y, **options).adjustment_set)] += 1
     return {mode: f"{count['valid']} / {count['harmless']} / {count['harmful']}" for mode, count in counts.items()}
 
 

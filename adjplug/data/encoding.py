@@ -73,19 +73,25 @@ class Encoding:
         """A numeric column in standard deviations from its mean, and zero where it is missing."""
         column = self.columns[index]
         if index not in self._scales:
-            seen = slice(None) if column.missing is None else ~column.missing
-            values = column.values[seen] / column.unit
-            weights = None if self.weights is None else self.weights[seen]
-            mean = float(np.average(values, weights=weights))
-            values -= mean
-            variance = values @ values / len(values) if weights is None else weights @ values**2 / weights.sum()
-            self._scales[index] = mean * column.unit, np.sqrt(variance) * column.unit
+            self._scales[index] = self._mean_and_spread(column)
         mean, spread = self._scales[index]
         scores = column.values[rows] - mean
         scores /= spread
         if column.missing is not None:
             scores[column.missing[rows]] = 0
         return scores
+
+    def _mean_and_spread(self, column: Column) -> tuple[float, float]:
+        origin = float(column.values[0 if column.missing is None else column.missing.argmin()])
+        size = total = squares = 0.0
+        for rows in self.chunks(1):
+            seen = slice(None) if column.missing is None else ~column.missing[rows]
+            values = (column.values[rows][seen] - origin) / column.unit
+            weighted = values if self.weights is None else values * self.weights[rows][seen]
+            size += len(values) if self.weights is None else self.weights[rows][seen].sum()
+            total, squares = total + weighted.sum(), squares + weighted @ values
+        spread = np.sqrt(max(squares / size - (total / size) ** 2, 0)) or 1.0
+        return origin + total / size * column.unit, spread * column.unit
 
 
 def curves(scores: np.ndarray, out: np.ndarray) -> np.ndarray:
