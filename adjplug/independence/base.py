@@ -44,15 +44,17 @@ class Test(ABC):
 
     def __call__(self, many: Sequence[int], one: int, given: Sequence[int] = ()) -> Findings:
         """Test each of `many` against `one`, given the same columns."""
-        self._asked += len(many)
-        tick(len(many))
+        self._record(len(many))
         return self.run(many, one, given) if len(many) else Findings.unknown(0)
 
     def each_given_rest(self, many: Sequence[int], one: int, given: Sequence[int] = ()) -> Findings:
         """Test each of `many` against `one`, given `given` and the others of `many`."""
-        self._asked += len(many)
-        tick(len(many))
+        self._record(len(many))
         return self.run_given_rest(many, one, given) if len(many) else Findings.unknown(0)
+
+    def _record(self, count: int) -> None:
+        self._asked += count
+        tick(count)
 
     def expect(self, columns: Sequence[int], against: Sequence[int]) -> None:  # noqa: B027
         """A hint that tests will follow between `columns` and those of them in `against`."""

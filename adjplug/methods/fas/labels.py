@@ -56,7 +56,7 @@ def show(labels: Collection[Hashable]) -> str:
 def categories(column: Column, name: Name, remedy: str, most: int = MOST_LEVELS) -> Column:
     """The column as categories, where it has few enough values."""
     found = column if column.discrete else as_categories(column.values, column.whole)
-    if len(found.levels or ()) > most:
+    if found.size > most:
         raise DataError(f"Column {name!r} has more than {most} different values. {remedy}")
     return found
 

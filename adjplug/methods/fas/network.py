@@ -23,7 +23,7 @@ TIE = 1e-9
 
 def table_cells(table: Table, names: Iterable[Name]) -> float:
     """The cells in the tables of all subsets of these covariates; infinite if a column has many values."""
-    levels = [len(table.columns[name].levels or ()) for name in (table.exposure, table.outcome, *names)]
+    levels = [table.columns[name].size for name in (table.exposure, table.outcome, *names)]
     return (
         levels[0] * levels[1] * prod(size + 1 for size in levels[2:])
         if all(0 < size <= MOST_INDICATORS for size in levels)

@@ -28,7 +28,7 @@ class Rows:
 
     def levels(self, name: Name) -> int:
         """The number of categories; 0 for a continuous column."""
-        return len(self.table.columns[name].levels or ())
+        return self.table.columns[name].size
 
     def known(self, name: Name) -> np.ndarray:
         missing = self.table.columns[name].missing

@@ -43,7 +43,8 @@ def ldp(
         exposure, outcome: Column names.
         pretreatment: The columns that the exposure cannot affect.
         assume_no_hidden_confounders: Answer without evidence. With `pretreatment`, assume that those columns
-            suffice, which always gives a set. Without, assume that no two columns have a hidden common cause.
+            suffice, which gives a set unless it fixes the exposure exactly. Without, assume that no two columns have
+            a hidden common cause.
         ci_test: "auto", "linear", "g", the name of a causal-learn test, or a function `(a, b, given) -> p-value`.
             A function gets column names and answers every question alone, so `data` may have no rows.
         alpha: The level of the tests.

@@ -42,8 +42,7 @@ def tabled_facts(facts: Facts, roles: dict[int, Role], declared: Collection[int]
     """Tables are slow to fit, so this is None unless Algorithm 1's own candidate passes the plain tests."""
     if not isinstance(facts, FittedFacts) or not all(facts.auto.levels[column] for column in facts.best.nodes):
         return None
-    x, y, test = facts.x, facts.y, facts.test
-    categories = facts.near
+    x, y, test, categories = facts.x, facts.y, facts.test, facts.near
     early = [column for column in categories if column in declared or roles[column] in EARLY_ROLES]
     plain = TestedFacts(test, x, y, len(facts.table.columns), facts.alpha)
     chosen = outcome_boundary(plain, early)
