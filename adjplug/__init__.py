@@ -1,6 +1,8 @@
 """Find which covariates to adjust for, without a causal graph."""
 
 from adjplug import r
+from adjplug.data.columns import as_numbers
+from adjplug.effects.effect import Effect
 from adjplug.errors import AdjplugWarning, DataError, NotIdentifiedError
 from adjplug.graphs import Graph, adjustment_flaw, adjustment_sets, is_adjustment_set, optimal_adjustment_set
 from adjplug.methods.fas import FASResult, Trial, fas
@@ -9,6 +11,7 @@ from adjplug.methods.ldp import Evidence, LDPResult, Partition, Role, ldp, parti
 __all__ = [
     "AdjplugWarning",
     "DataError",
+    "Effect",
     "Evidence",
     "FASResult",
     "Graph",
@@ -19,6 +22,7 @@ __all__ = [
     "Trial",
     "adjustment_flaw",
     "adjustment_sets",
+    "as_numbers",
     "fas",
     "is_adjustment_set",
     "ldp",

@@ -10,6 +10,7 @@ from causallearn.utils.cit import NO_SPECIFIED_PARAMETERS_MSG, CIT_Base, registe
 
 from adjplug.data import Table
 from adjplug.data.columns import UnusableColumnError, read_column
+from adjplug.data.sampling import Sampling
 from adjplug.independence import named_test
 
 PREFIX = "adjplug_"
@@ -26,11 +27,11 @@ class AutoCIT(CIT_Base):
         columns = {}
         for number, values in pd.DataFrame(data, copy=False).items():
             with suppress(UnusableColumnError):  # a constant or an identifier is tied to nothing
-                columns[number] = read_column(number, values, None)
+                columns[number] = read_column(number, values, Sampling.plain(len(data)))
         self.places = {number: place for place, number in enumerate(columns)}
         if len(columns) > 1:
             first, second, *_ = columns  # a table needs a pair, which the tests do not read
-            self.test = named_test(self.name, Table(columns, first, second))
+            self.test = named_test(self.name, Table(columns, first, second, Sampling.plain(len(data))))
 
     def __call__(self, X: int, Y: int, condition_set: Iterable[int] | None = None) -> float:
         (a,), (b,), given, key = self.get_formatted_XYZ_and_cachekey(X, Y, condition_set)

@@ -6,28 +6,14 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
-from adjplug.data import Name
-from adjplug.methods.answer import Answer
+from adjplug.causallearn.arrays import NamedNumber, numbered
+from adjplug.data import Name, Table
 from adjplug.methods.fas import FASResult
 from adjplug.methods.ldp import Evidence, LDPResult, Role
+from adjplug.result import Answer
 
 Tie = tuple[Name, str, Name]
 ENDPOINTS = {"o": "CIRCLE", "-": "TAIL", ">": "ARROW"}
-
-
-class NamedNumber(int):
-    """A column's number that reads as its node's name in a sentence. Results hold plain numbers instead."""
-
-    name: str
-
-    def __str__(self) -> str:
-        return self.name
-
-
-def named_number(number: int, names: Sequence[str]) -> NamedNumber:
-    named = NamedNumber(number)
-    named.name = names[number]
-    return named
 
 
 def plain(value: Any) -> Any:
@@ -75,8 +61,11 @@ class Numbered(Answer):
     def summary(self) -> str:
         return self._in_words
 
+    def read(self, data: Any, members: tuple[Name, ...], weights: Any = None) -> Table:
+        return super().read(numbered(data, list(self.node_names.values()))[0], members, weights)
+
     def plot(self, **options: Any) -> Any:
-        return super().plot(**{"labels": self.node_names} | options)
+        return super().plot(**{"labels": self.node_names} | options)  # type: ignore[safe-super]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

@@ -4,20 +4,19 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-import adjplug
+from adjplug.causallearn.arrays import named_number, numbered
 from adjplug.causallearn.knowledge import before_and_after
 from adjplug.causallearn.registry import PREFIX
-from adjplug.causallearn.results import NumberedFASResult, NumberedLDPResult, named_number
+from adjplug.causallearn.results import NumberedFASResult, NumberedLDPResult
 from adjplug.data import as_names
 from adjplug.data.names import suggestion
-from adjplug.data.table import as_pandas
 from adjplug.errors import DataError
+from adjplug.methods.fas import fas as fas_on_table
+from adjplug.methods.ldp import ldp as ldp_on_table
 from adjplug.seeding import global_seed
 
-BLOCK_ROWS = 512
 LDP_OPTIONS = {"assume_no_hidden_confounders", "weights", "resamples"}
 TESTS_WITHOUT_OPTIONS = {"auto", "linear", "g", "fisherz", "mv_fisherz", "chisq", "gsq"}
 
@@ -50,7 +49,7 @@ def ldp(
         test = CIT(frame.to_numpy(float), test, **test_options)
     frame, declared = apply_knowledge(frame, names, x, y, pretreatment, background_knowledge)
     with global_seed(0):  # some of causal-learn's tests draw random features
-        found = adjplug.ldp(
+        found = ldp_on_table(
             frame, x, y, pretreatment=declared, ci_test=test, alpha=alpha, progress=show_progress, **options
         )
     return NumberedLDPResult.of(found, names)
@@ -72,39 +71,8 @@ def fas(
     frame, names = numbered(data, node_names)
     x, y = number_of(exposure, names), number_of(outcome, names)
     frame, declared = apply_knowledge(frame, names, x, y, pretreatment, background_knowledge)
-    found = adjplug.fas(frame, x, y, trial, pretreatment=declared, progress=show_progress, **options)
+    found = fas_on_table(frame, x, y, trial, pretreatment=declared, progress=show_progress, **options)
     return NumberedFASResult.of(found, names)
-
-
-def numbered(data: Any, node_names: Sequence[str] | None) -> tuple[pd.DataFrame, list[str]]:
-    """The data with numbers as column names, and the nodes' names: those given, a table's own, or X1, X2, ..."""
-    if isinstance(data, np.ndarray | list):
-        if np.ndim(data) != 2:
-            raise DataError(
-                f"The data has the shape {np.shape(data)}. Pass a row per sample and a column per variable."
-            )
-        frame = pd.DataFrame(column_major(data) if isinstance(data, np.ndarray) else data, copy=False)
-        own_names = [f"X{number + 1}" for number in range(frame.shape[1])]
-    else:
-        frame = as_pandas(data).copy(deep=False)
-        own_names = list(frame.columns)
-    names = [str(name) for name in (own_names if node_names is None else node_names)]
-    if not len(names) == len(set(names)) == frame.shape[1]:
-        raise DataError(
-            f"The {frame.shape[1]} columns have {len(set(names))} distinct names. Give each its own in node_names."
-        )
-    frame.columns = pd.Index([named_number(number, names) for number in range(len(names))], dtype=object)
-    return frame, names
-
-
-def column_major(array: np.ndarray) -> np.ndarray:
-    """Each column in one piece, as the methods read it. Copying by blocks of rows stays within the CPU's cache."""
-    if array.flags.f_contiguous:
-        return array
-    copy = np.empty_like(array, order="F")
-    for start in range(0, len(array), BLOCK_ROWS):
-        copy[start : start + BLOCK_ROWS] = array[start : start + BLOCK_ROWS]
-    return copy
 
 
 def number_of(column: Any, names: list[str]) -> int:

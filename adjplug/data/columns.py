@@ -1,20 +1,24 @@
 """One column of a frame, read as numbers or as categories."""
 
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
 from adjplug.data.names import Name
+from adjplug.data.sampling import Sampling
 from adjplug.errors import DataError
 
 MOST_CODES = 10  # whole numbers with no more values than this may be codes, so they are read as categories
 MOST_LEVELS = 1_000
 GLANCE = 64  # rows that usually settle a column's type without a pass over the rest
 R_MISSING_INTEGER = -(2**31)
+EPOCH, DAY = pd.Timestamp("1970", tz="UTC").as_unit("us"), pd.Timedelta(days=1).as_unit("us")
 
 
 class UnusableColumnError(Exception):
@@ -34,6 +38,8 @@ class Column:
     missing: np.ndarray | None = None
     unit: float = 1.0  # to divide by, where the numbers' squares would overflow or vanish
     whole: bool = False  # whole numbers, which might yet be identifiers
+    converted: bool = False  # numbers that the frame holds as dates, text or objects
+    unordered: bool = False  # the frame calls them categories, even if their labels are numbers
 
     @property
     def discrete(self) -> bool:
@@ -44,20 +50,78 @@ class Column:
         """The number of levels; zero for numbers."""
         return len(self.levels or ())
 
+    @property
+    def has_gaps(self) -> bool:
+        return self.missing is not None
 
-def read_column(name: Name, series: pd.Series, weights: np.ndarray | None) -> Column:
+    @property
+    def known(self) -> np.ndarray | slice:
+        """An index of the rows that have a value."""
+        return slice(None) if self.missing is None else ~self.missing
+
+    def take(self, rows: np.ndarray | slice) -> Self:
+        missing = None if self.missing is None else mask_or_none(self.missing[rows])
+        return replace(self, values=self.values[rows], missing=missing)
+
+    def by_level(self, numbers: Iterable[float]) -> np.ndarray:
+        """Each row's number, and NaN for a missing value, whose code is -1."""
+        return np.array([*numbers, np.nan], float)[self.values]
+
+    def responses(self) -> np.ndarray:
+        """A row of indicators per level, or the numbers as one row."""
+        return np.eye(self.size).take(self.values, axis=1) if self.discrete else self.values[None]
+
+
+def read_column(name: Name, series: pd.Series, sampling: Sampling) -> Column:
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "fiu":
         return read_numbers(name, series.to_numpy())
     if isinstance(dtype, pd.CategoricalDtype):
-        return read_categories(series.array.codes, dtype.categories.tolist(), weights)
-    if dtype.kind in "fiu":
-        return read_numbers(name, series.to_numpy(float, na_value=np.nan))
-    if dtype.kind in "mM":
-        return read_times(series)
+        return replace(read_categories(series.array.codes, dtype.categories.tolist(), sampling), unordered=True)
     if dtype.kind == "c":
         raise UnusableColumnError("holds complex numbers")
-    return read_objects(name, series, weights)
+    if dtype.kind in "fiu":
+        return replace(read_numbers(name, series.to_numpy(float, na_value=np.nan)), converted=True)
+    if dtype.kind in "mM":
+        return read_days(as_days(series).to_numpy())
+    return read_objects(name, series, sampling)
+
+
+def as_numbers(column: Any) -> pd.Series:
+    """A column's numbers as adjplug reads them. Formulas call this on dates, and on numbers that are held as text.
+
+    Parameters
+    ----------
+    column
+        Numbers, dates or durations, in any type that pandas has or as text. Dates as text are in ISO 8601.
+
+    Returns
+    -------
+    pandas.Series
+        Floats, with NaN for missing values. A date counts the days since 1970, and a duration its days.
+
+    Examples
+    --------
+    >>> as_numbers(["1970-01-11", "1970-01-21 12:00", None]).tolist()
+    [10.0, 20.5, nan]
+    """
+    series = pd.Series(column)
+    if series.dtype.kind not in "mM":
+        with suppress(ValueError, TypeError):
+            return series.astype(object).where(series.notna(), np.nan).astype(float)
+    return as_days(series)
+
+
+def as_days(series: pd.Series) -> pd.Series:
+    if series.dtype.kind == "m":
+        return series.astype("timedelta64[us]") / DAY
+    return (pd.to_datetime(series, format="ISO8601", utc=True).astype("datetime64[us, UTC]") - EPOCH) / DAY
+
+
+def read_days(days: np.ndarray) -> Column:
+    if pd.Series(days).nunique() <= 2:
+        return as_categories(days, whole=False)
+    return Column(days, None, mask_or_none(np.isnan(days)), converted=True)
 
 
 def read_numbers(name: Name, values: np.ndarray) -> Column:
@@ -96,15 +160,7 @@ def read_integers(name: Name, values: np.ndarray, glance: set[int]) -> Column:
     return Column(values, whole=True)
 
 
-def read_times(series: pd.Series) -> Column:
-    """Dates and durations count as numbers of days."""
-    days = ((series - series.min()) / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
-    if series.nunique() <= 2:
-        return as_categories(days, whole=False)
-    return Column(days, None, mask_or_none(np.isnan(days)))
-
-
-def read_objects(name: Name, series: pd.Series, weights: np.ndarray | None) -> Column:
+def read_objects(name: Name, series: pd.Series, sampling: Sampling) -> Column:
     """Text, booleans, and numbers or dates that are kept as objects or as text."""
     try:
         codes, distinct = pd.factorize(series)
@@ -112,25 +168,24 @@ def read_objects(name: Name, series: pd.Series, weights: np.ndarray | None) -> C
         raise UnusableColumnError("holds lists or other containers") from None
     labels = pd.Series(distinct.tolist(), dtype=object)
     content = types.infer_dtype(labels)
-    many = len(labels) > MOST_CODES
-    if content in ("integer", "floating", "mixed-integer-float", "decimal") or (many and content == "string"):
+    long_text = content == "string" and len(labels) > MOST_CODES
+    if long_text or content in ("integer", "floating", "mixed-integer-float", "decimal"):
         try:
-            numbers = labels.astype(float).to_numpy()
+            numbers = labels.astype(float)
         except ValueError:
             pass
         else:
-            return read_numbers(name, np.append(numbers, np.nan)[codes])
-    if content in ("date", "datetime") or (many and content == "string"):
+            return replace(read_numbers(name, np.append(numbers, np.nan)[codes]), converted=True)
+    if long_text or content in ("date", "datetime"):
         with suppress(ValueError):
-            dates = pd.to_datetime(labels, format="ISO8601", utc=True)
-            return read_times(pd.Series(dates.array.take(codes, allow_fill=True)))
+            return read_days(np.append(as_days(labels), np.nan)[codes])
     order = np.argsort(labels.map(str).to_numpy(object))
-    return read_categories(np.append(np.argsort(order), -1)[codes], labels.iloc[order].tolist(), weights)
+    return read_categories(np.append(np.argsort(order), -1)[codes], labels.iloc[order].tolist(), sampling)
 
 
-def read_categories(codes: np.ndarray, labels: list, weights: np.ndarray | None) -> Column:
+def read_categories(codes: np.ndarray, labels: list, sampling: Sampling) -> Column:
     if len(labels) > MOST_CODES:
-        counts = np.bincount(codes.astype(np.intp) + 1, weights)[1:]
+        counts = np.bincount(codes.astype(np.intp) + 1, sampling.counts)[1:]
         used, once = np.count_nonzero(counts), np.count_nonzero(counts == 1)
         if once > MOST_CODES and once > 0.8 * used:
             raise UnusableColumnError("is an identifier or free text: its values hardly ever repeat")

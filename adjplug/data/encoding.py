@@ -1,103 +1,73 @@
-"""Columns as rows of numbers ("features"): a number is itself, and a category is one indicator per level but one."""
+"""A table's terms as numbered blocks of features, made a few rows at a time. The columns come first, then products."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 
 import numpy as np
 
-from adjplug.data.columns import Column
+from adjplug.data.basis import Basis, Terms, product
 from adjplug.data.table import Table
 
 CHUNK_ROWS = 16_384
 CHUNK_CELLS = 2**22
-CURVE_WIDTH = 2
-CURVE_REACH = 4.0  # standard deviations; past it an outlier's square would outweigh all other rows
 
 
 class Encoding:
-    """The features of numbered columns. A `curved` number also gets the two features of `curves`."""
-
-    def __init__(self, columns: Sequence[Column], weights: np.ndarray | None, curved: Collection[int] = ()) -> None:
-        self.columns, self.weights, self.curved = columns, weights, frozenset(curved)
-        self.widths = [len(column.levels) - 1 if column.levels else 1 for column in columns]
-        for index in self.curved:
-            self.widths[index] += CURVE_WIDTH
+    def __init__(self, table: Table, terms: Terms | None = None) -> None:
+        self.table, self.terms = table, (terms or Terms()).only(table.columns)
+        self.columns, self.sampling, self.length = list(table.columns.values()), table.sampling, table.length
+        self._given = given = dict(zip(table.numbers(self.terms.bases), self.terms.bases.values(), strict=True))
+        self.basis = cache(lambda column: given.get(column) or Basis.of(self.columns[column], self.sampling))
+        self.widths = [given[i].width if i in given else max(one.size - 1, 1) for i, one in enumerate(self.columns)]
+        self.gaps = [column.missing for column in self.columns]
+        self.factors = dict(enumerate(map(table.numbers, self.terms.products), len(self.columns)))
+        for pair, (a, b) in zip(self.terms.products, self.factors.values(), strict=True):
+            self.widths.append(self.basis(a).line_width * self.basis(b).line_width)
+            self.gaps.append(None if (complete := table.complete(pair)) is None else ~complete)
         self.starts = np.cumsum([0, *self.widths]).tolist()
-        self.owners = np.repeat(np.arange(len(columns)), self.widths)
-        self.length = len(columns[0].values)
-        self._scales: dict[int, tuple[float, float]] = {}
+        self.owners = np.repeat(np.arange(len(self.widths)), self.widths)
 
-    @classmethod
-    def of(cls, table: Table) -> "Encoding":
-        return cls(list(table.columns.values()), table.weights)
+    def products_within(self, columns: Collection[int]) -> list[int]:
+        return [term for term, (a, b) in self.factors.items() if a in columns and b in columns]
 
-    def with_curves(self, curved: Iterable[int]) -> "Encoding":
-        """The same columns, with these curved too."""
-        other = Encoding(self.columns, self.weights, self.curved.union(curved))
-        other._scales = self._scales
-        return other
+    def with_products(self, columns: Sequence[int]) -> list[int]:
+        """All the terms that adjusting for these columns takes."""
+        return [*columns, *self.products_within(columns)]
 
-    def features(self, indices: Sequence[int]) -> np.ndarray:
-        """The numbers of these columns' features."""
-        if len(self.owners) == len(self.columns):
-            return np.array(indices, np.intp)
-        return np.array([f for i in indices for f in range(self.starts[i], self.starts[i + 1])], np.intp)
+    def is_indicators(self, term: int) -> bool:
+        return term not in self.factors and self.columns[term].discrete and self.basis(term).table is None
 
-    def width(self, indices: Sequence[int]) -> int:
-        return sum(map(self.widths.__getitem__, indices))
+    def features(self, terms: Sequence[int]) -> np.ndarray:
+        """The numbers of these terms' features."""
+        if len(self.owners) == len(self.widths):
+            return np.array(terms, np.intp)
+        return np.array([f for term in terms for f in range(self.starts[term], self.starts[term + 1])], np.intp)
+
+    def width(self, terms: Sequence[int]) -> int:
+        return sum(map(self.widths.__getitem__, terms))
+
+    def spans(self, terms: Sequence[int]) -> list[slice]:
+        """Where each term's features lie when those of `terms` are stacked."""
+        stop = 0
+        return [slice(stop, stop := stop + self.widths[term]) for term in terms]
 
     def chunks(self, width: int) -> Iterator[slice]:
         """Runs of rows so short that `width` features of them take little memory."""
         step = min(CHUNK_ROWS, max(256, CHUNK_CELLS // width))
         return (slice(start, min(start + step, self.length)) for start in range(0, self.length, step))
 
-    def encode(self, indices: Sequence[int], rows: slice, out: np.ndarray | None = None) -> np.ndarray:
+    def encode(self, terms: Sequence[int], rows: slice, out: np.ndarray | None = None) -> np.ndarray:
         """A row per feature, near zero but not centred. A missing value gives zeros."""
         if out is None:
-            out = np.empty((self.width(indices), rows.stop - rows.start))
-        at = 0
-        for index in indices:
-            column, width = self.columns[index], self.widths[index]
-            values, block = column.values[rows], out[at : at + width]
-            if column.levels:
-                block[:] = (values == np.arange(1, width + 1, dtype=values.dtype)[:, None]).view(np.int8)
-            elif width == 1 and column.missing is None and column.unit == 1:
-                np.subtract(values, column.values[0], out=block[0], dtype=float)
-            else:
-                block[0] = self.standardised(index, rows)
-                if width > 1:
-                    curves(block[0], out=block[1:])
-            at += width
+            out = np.empty((self.width(terms), rows.stop - rows.start))
+        for term, span in zip(terms, self.spans(terms), strict=True):
+            if term in self.factors:
+                out[span] = product(*(self._line(column, rows) for column in self.factors[term]))
+            elif (column := self.columns[term]).discrete or term in self._given or column.has_gaps or column.unit != 1:
+                out[span] = self.basis(term)(column.values[rows])
+            else:  # a plain line needs no pass to find its scale
+                np.subtract(column.values[rows], column.values[0], out=out[span.start], dtype=float)
         return out
 
-    def standardised(self, index: int, rows: slice) -> np.ndarray:
-        """A numeric column in standard deviations from its mean, and zero where it is missing."""
-        column = self.columns[index]
-        if index not in self._scales:
-            self._scales[index] = self._mean_and_spread(column)
-        mean, spread = self._scales[index]
-        scores = column.values[rows] - mean
-        scores /= spread
-        if column.missing is not None:
-            scores[column.missing[rows]] = 0
-        return scores
-
-    def _mean_and_spread(self, column: Column) -> tuple[float, float]:
-        origin = float(column.values[0 if column.missing is None else column.missing.argmin()])
-        size = total = squares = 0.0
-        for rows in self.chunks(1):
-            seen = slice(None) if column.missing is None else ~column.missing[rows]
-            values = (column.values[rows][seen] - origin) / column.unit
-            weighted = values if self.weights is None else values * self.weights[rows][seen]
-            size += len(values) if self.weights is None else self.weights[rows][seen].sum()
-            total, squares = total + weighted.sum(), squares + weighted @ values
-        spread = np.sqrt(max(squares / size - (total / size) ** 2, 0)) or 1.0
-        return origin + total / size * column.unit, spread * column.unit
-
-
-def curves(scores: np.ndarray, out: np.ndarray) -> np.ndarray:
-    """A bowl and an S-curve, which with a line follow most smooth effects and most thresholds."""
-    bowl, step = out
-    np.minimum(np.square(scores, out=bowl), CURVE_REACH**2, out=bowl)
-    np.sqrt(np.add(bowl, 0.5, out=step), out=step)
-    np.divide(np.clip(scores, -CURVE_REACH, CURVE_REACH), step, out=step)
-    return out
+    def _line(self, column: int, rows: slice) -> np.ndarray:
+        return self.basis(column)(self.columns[column].values[rows])[: self.basis(column).line_width]

@@ -4,41 +4,42 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from adjplug.data.covariances import orthonormaliser
-from adjplug.data.encoding import Encoding
+from adjplug.data.covariances import Covariances
+from adjplug.data.whitening import whitener
 from adjplug.progress import track
 
-MOST_ROUNDS = 60
-WIDEST_FILLED = 12  # a wider category's gaps count as its first level, which can only add dependences
-RIDGE = 1e-7
+MOST_EM_ROUNDS = 60
+WIDEST_FILLED = 12  # a wider term's gaps count as zeros, which can only add dependences
+EM_RIDGE = 1e-7
 
 
-def joint_covariance(encoding: Encoding, columns: Sequence[int], progress: bool = False) -> np.ndarray:
-    """As `Covariances.among`, but every row counts with the values that it has."""
-    widths = [encoding.widths[column] for column in columns]
+def joint_covariance(covariances: Covariances, terms: Sequence[int]) -> np.ndarray:
+    """As `covariances.among(terms)`, but every row counts with the values that it has."""
+    encoding, sampling = covariances.encoding, covariances.sampling
+    if all(encoding.gaps[term] is None for term in terms):
+        return covariances.among(terms)
+    widths, total = [encoding.widths[term] for term in terms], sampling.weights.sum()
+    masks = [encoding.gaps[term] if encoding.widths[term] <= WIDEST_FILLED else None for term in terms]
     mean, covariance = np.zeros(sum(widths)), np.eye(sum(widths))
-    size = encoding.length if encoding.weights is None else encoding.weights.sum()
-    masks = [encoding.columns[c].missing if encoding.widths[c] <= WIDEST_FILLED else None for c in columns]
-    for _ in track(range(MOST_ROUNDS), "Missing values", show=progress):
-        scale = np.outer(*[np.sqrt(np.maximum(covariance.diagonal(), RIDGE**2))] * 2)
-        precision = np.linalg.inv(covariance / scale + RIDGE * np.eye(len(mean))) / scale
+    for _ in track(range(MOST_EM_ROUNDS), "Missing values", show=covariances.progress):
+        scale = np.outer(*[np.sqrt(np.maximum(covariance.diagonal(), EM_RIDGE**2))] * 2)
+        precision = np.linalg.inv(covariance / scale + EM_RIDGE * np.eye(len(mean))) / scale
         shift, products = np.zeros(len(mean)), np.zeros_like(covariance)
         for rows in encoding.chunks(8 * len(mean)):
-            none = np.zeros(rows.stop - rows.start, bool)
+            none, weights = np.zeros(rows.stop - rows.start, bool), sampling.weights[rows]
             gaps = np.repeat([none if mask is None else mask[rows] for mask in masks], widths, axis=0).T
-            weights = np.ones(len(gaps)) if encoding.weights is None else encoding.weights[rows]
-            deviations = np.where(gaps, 0, encoding.encode(columns, rows).T - mean)
+            deviations = np.where(gaps, 0, encoding.encode(terms, rows).T - mean)
             products += fill_gaps(deviations, gaps, precision, weights)
-            shift += weights @ deviations / size
+            shift += weights @ deviations / total
             products += deviations.T * weights @ deviations
-        mean, previous, covariance = mean + shift, covariance, products / size - np.outer(shift, shift)
-        if np.abs((covariance - previous) / scale).max() < 0.1 / np.sqrt(size):
+        mean, previous, covariance = mean + shift, covariance, products / total - np.outer(shift, shift)
+        if np.abs((covariance - previous) / scale).max() < 0.1 / np.sqrt(covariances.size):
             break
-    transform = np.zeros_like(covariance)
-    for stop, width in zip(np.cumsum(widths), widths, strict=True):
-        own = slice(stop - width, stop)
-        transform[own, own] = covariance[own, own] ** -0.5 if width == 1 else orthonormaliser(covariance[own, own])
-    return transform.T @ covariance @ transform
+    rotation = np.zeros_like(covariance)
+    for own in encoding.spans(terms):
+        spread = max(covariance[own.start, own.start], 1e-300) ** 0.5 if own.stop == own.start + 1 else 1
+        rotation[own, own] = whitener(covariance[own, own] / spread**2) / spread
+    return rotation.T @ covariance @ rotation
 
 
 def fill_gaps(deviations: np.ndarray, gaps: np.ndarray, precision: np.ndarray, weights: np.ndarray) -> np.ndarray:

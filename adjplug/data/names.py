@@ -30,10 +30,15 @@ def listing(names: Iterable[Name], most: int = 12) -> str:
     return ", ".join(words[:most]) + (f" and {len(words) - most} more" if len(words) > most else "")
 
 
+def show(labels: Iterable[Hashable]) -> str:
+    """Names or levels for an error message, each as Python would write it."""
+    return listing(map(repr, labels))
+
+
 def check_names(columns: Collection[Name], exposure: Name, outcome: Name, declared: Collection[Name]) -> None:
     known = Counter(columns)
     if repeated := [name for name, count in known.items() if count > 1]:
-        raise DataError(f"Duplicate column names: {listing(map(repr, repeated))}. Rename or drop the repeats.")
+        raise DataError(f"Duplicate column names: {show(repeated)}. Rename or drop the repeats.")
     for what, names in [("exposure", [exposure]), ("outcome", [outcome]), ("declared column", declared)]:
         for name in names:
             if not isinstance(name, Hashable):
@@ -51,4 +56,4 @@ def suggestion(name: Name, columns: Collection[Name]) -> str:
     spellings = {str(column).casefold(): column for column in columns}
     if nearest := get_close_matches(str(name).casefold(), spellings, n=1):
         return f"Did you mean {spellings[nearest[0]]!r}?"
-    return f"Use one of: {listing(map(repr, columns))}."
+    return f"Use one of: {show(columns)}."

@@ -15,17 +15,19 @@ from adjplug.data.table import Table
 from adjplug.errors import DataError
 
 EXACT = 1e-5  # the share of a column's variance that rounding may leave unexplained
-RIDGE = 1e-10
-MOST_FEATURES = 300
+RELATION_RIDGE = 1e-10
+MOST_EXAMINED = 300
 SPARE_ROWS = 20
 
 
-def without_relations(table: Table, declared: Collection[Name] = (), covariances: Covariances | None = None) -> Table:
+def without_relations(
+    table: Table, declared: Collection[Name] = (), covariances: Covariances | None = None, pair_may_match: bool = False
+) -> Table:
     """The table, with a column of each exact linear relation set aside. Undeclared columns go first.
 
     `covariances`, if given, are those of all the table's columns over all its rows.
     """
-    covariances = covariances or Covariances(Encoding.of(table))
+    covariances = covariances or Covariances(Encoding(table))
     encoding, names = covariances.encoding, list(table.columns)
     x, y = table.pair
     covariances.prepare(range(len(names)), [x, y])
@@ -38,7 +40,7 @@ def without_relations(table: Table, declared: Collection[Name] = (), covariances
         own_rows = Covariances(encoding, table.complete(names[i] for i in [column, *others]))
         exact = determined(own_rows, [column, *others])  # the shared rows alone might agree by coincidence
         undeclared = [other for other in others if other not in kept]
-        if column not in exact:
+        if column not in exact or (pair_may_match and {column, *others} == {x, y}):
             pass
         elif column in (x, y) and undeclared:
             reasons[names[undeclared[0]]] = f"It determines {names[column]} exactly, alone or with other columns."
@@ -61,7 +63,7 @@ def suspects(table: Table, covariances: Covariances, pair: list[int]) -> tuple[l
     """The columns to examine together, and their shared rows. In a wide table, those most tied to the pair."""
     encoding, names = covariances.encoding, list(table.columns)
     columns = [column for column in range(len(names)) if column not in pair]
-    room = min(MOST_FEATURES, table.count([table.exposure, table.outcome]) // 2)
+    room = min(MOST_EXAMINED, table.count([table.exposure, table.outcome]) // 2)
     if len(encoding.owners) > room:
         ties = np.square(covariances.between(range(len(names)), pair)).sum(axis=1)
         ties = np.bincount(encoding.owners, ties)
@@ -75,7 +77,7 @@ def suspects(table: Table, covariances: Covariances, pair: list[int]) -> tuple[l
     for column in sorted(fitting, key=lambda i: 0 if encoding.columns[i].missing is None else -table.count([names[i]])):
         if (missing := encoding.columns[column].missing) is not None:
             shared = ~missing if rows is None else rows & ~missing
-            if (shared.sum() if table.weights is None else table.weights @ shared) < width + SPARE_ROWS:
+            if table.sampling.size(shared) < width + SPARE_ROWS:
                 continue
             rows = shared
         chosen.append(column)
@@ -101,10 +103,9 @@ def next_relation(
 def determined(covariances: Covariances, columns: Sequence[int]) -> dict[int, float]:
     """The varying columns that the others determine, with the share of variance that the ridge leaves them."""
     block = covariances.among(columns)
-    precision = np.linalg.inv(block + RIDGE * np.eye(len(block)))
-    found, at = {}, 0
-    for column in columns:
-        own = slice(at, at := at + covariances.encoding.widths[column])
+    precision = np.linalg.inv(block + RELATION_RIDGE * np.eye(len(block)))
+    found = {}
+    for column, own in zip(columns, covariances.encoding.spans(columns), strict=True):
         if precision.item(own.start, own.start) * EXACT > 1 and block[own, own].any():
             left = np.linalg.inv(precision[own, own]).trace()
             if left < EXACT:

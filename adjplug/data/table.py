@@ -1,20 +1,25 @@
 """The one door for a user's frame: everything is checked here."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from adjplug.data.columns import Column, ConstantColumnError, UnusableColumnError, as_categories, read_column
-from adjplug.data.identifiers import acts_as_categories, identifies_rows
+from adjplug.data.identifiers import CodeTest, identifies_rows
+from adjplug.data.labels import level_numbers
 from adjplug.data.names import Name, as_names, check_names, in_order, suggestion
+from adjplug.data.sampling import Sampling
 from adjplug.errors import DataError
 from adjplug.progress import track
 
 FEWEST_ROWS = 20
 MOST_COLUMNS = 50_000
+
+Kind = Literal["categories", "numbers"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,34 +29,50 @@ class Table:
     columns: dict[Name, Column]
     exposure: Name
     outcome: Name
-    weights: np.ndarray | None = None  # how many rows each row stands for
+    sampling: Sampling
     set_aside: dict[Name, str] = field(default_factory=dict)
+
+    def __getitem__(self, name: Name) -> np.ndarray:
+        return self.columns[name].values
+
+    @property
+    def values(self) -> dict[Name, np.ndarray]:
+        return {name: column.values for name, column in self.columns.items()}
 
     @property
     def length(self) -> int:
         """The number of stored rows."""
-        return len(self.columns[self.exposure].values)
+        return len(self.sampling.counts)
 
     @property
     def size(self) -> int:
-        """The number of rows that the stored ones stand for."""
-        return self.count(())
+        """The number of people seen in them."""
+        return self.sampling.size()
 
     @property
     def effective_size(self) -> int:
         """The rows that have the pair, but at most twice those outside the exposure's commonest level."""
-        exposure, pair = self.columns[self.exposure], [self.exposure, self.outcome]
-        if not exposure.discrete:
+        pair = [self.exposure, self.outcome]
+        if not self.columns[self.exposure].discrete:
             return self.count(pair)
-        rows = slice(None) if (complete := self.complete(pair)) is None else complete
-        counts = np.bincount(exposure.values[rows], None if self.weights is None else self.weights[rows])
+        counts = np.bincount(self[self.exposure] + 1, self.sampling.within(self.complete(pair)).counts)
         return int(min(counts.sum(), 2 * (counts.sum() - counts.max())))
+
+    @cached_property
+    def names(self) -> tuple[Name, ...]:
+        return tuple(self.columns)
+
+    def numbers(self, names: Iterable[Name]) -> list[int]:
+        """The positions of the named columns. A column that was set aside has none."""
+        return [self._positions[name] for name in names if name in self.columns]
+
+    @cached_property
+    def _positions(self) -> dict[Name, int]:
+        return {name: position for position, name in enumerate(self.columns)}
 
     @property
     def pair(self) -> tuple[int, int]:
-        """The positions of the exposure and the outcome among the columns."""
-        names = list(self.columns)
-        return names.index(self.exposure), names.index(self.outcome)
+        return self._positions[self.exposure], self._positions[self.outcome]
 
     @property
     def covariates(self) -> tuple[Name, ...]:
@@ -61,6 +82,23 @@ class Table:
     def categorical(self) -> tuple[Name, ...]:
         return tuple(name for name, column in self.columns.items() if column.discrete)
 
+    def only(self, covariates: Iterable[Name]) -> Self:
+        """The pair and these covariates."""
+        wanted = {self.exposure, self.outcome, *covariates}
+        return replace(self, columns={name: column for name, column in self.columns.items() if name in wanted})
+
+    def take(self, rows: np.ndarray, sampling: Sampling) -> Self:
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        return replace(self, columns=columns, sampling=sampling)
+
+    def where(self, rows: np.ndarray | None) -> Self:
+        """The rows of a mask or an index; all of them for None."""
+        return self if rows is None else self.take(rows, self.sampling.take(rows))
+
+    def as_seen(self) -> Self:
+        """Without the weights that undo thinning. Rare arms and outcomes then keep their power to show a tie."""
+        return replace(self, sampling=Sampling.counted(self.sampling.counts))
+
     def complete(self, names: Iterable[Name]) -> np.ndarray | None:
         """A mask of the rows that have a value in each named column; None when all rows do."""
         gaps = [mask for name in names if (mask := self.columns[name].missing) is not None]
@@ -69,48 +107,77 @@ class Table:
     def is_sparse(self, name: Name) -> bool:
         """Whether using the column would cost most of the rows that have the exposure and the outcome."""
         pair = [self.exposure, self.outcome]
-        return self.columns[name].missing is not None and 2 * self.count([name, *pair]) < self.count(pair)
+        return self.columns[name].has_gaps and 2 * self.count([name, *pair]) < self.count(pair)
 
     def count(self, names: Iterable[Name]) -> int:
-        """The number of rows that have a value in each named column."""
-        rows = self.complete(names)
-        if self.weights is None:
-            return self.length if rows is None else int(np.count_nonzero(rows))
-        return int(self.weights.sum() if rows is None else self.weights @ rows)
+        """The number of people who have a value in each named column."""
+        return self.sampling.size(self.complete(names))
 
 
 def read_table(
-    data: Any, exposure: Name, outcome: Name, *, declared: Any = (), weights: Any = None, progress: bool = True
+    data: Any,
+    exposure: Name,
+    outcome: Name,
+    *,
+    declared: Any = (),
+    weights: Any = None,
+    kinds: Mapping[Name, Kind] | None = None,
+    progress: bool = True,
 ) -> Table:
     """Check and type a pandas, Polars or Arrow frame.
 
     `declared` columns are those that the user named: one that varies is used or is an error, never set aside.
-    `weights` is the name of a column of frequency counts, or the counts themselves.
+    `weights` is the name of a column of frequency counts, or the counts themselves. `kinds` overrules how columns
+    would be read.
     """
-    declared = as_names(declared)
-    frame, counts = split_weights(as_pandas(data), weights)
-    order = read_names(frame, exposure, outcome, declared)
-    check_rows(len(frame) if counts is None else counts.sum(), "The data has")
+    declared, kinds = set(as_names(declared)), kinds or {}
+    frame, sampling = split_weights(as_pandas(data), weights)
+    order = read_names(frame, exposure, outcome, in_order(declared))
+    check_rows(sampling.size(), "The data has")
     series = dict(frame.items())
     columns, set_aside = {}, {}
     for what, name in [("exposure", exposure), ("outcome", outcome)]:
         try:
-            columns[name] = read_column(name, series[name], counts)
+            columns[name] = as_kind(name, read_column(name, series[name], sampling), kinds.get(name))
         except UnusableColumnError as reason:
             remedy = "Choose a column of numbers or categories that varies."
             raise DataError(f"The {what} {name!r} {reason}. {remedy}") from None
-    pair = list(columns.values())
+    acts_as_codes = CodeTest(list(columns.values()), sampling)
     for name in track([name for name in order if name not in columns], "Reading columns", show=progress):
         try:
-            columns[name] = read_covariate(name, series[name], pair, counts, name in declared)
+            column = read_column(name, series[name], sampling)
+            columns[name] = as_kind(name, column, kinds.get(name) or judge(column, acts_as_codes, name in declared))
         except UnusableColumnError as reason:
             if name in declared and not isinstance(reason, ConstantColumnError):
                 remedy = "Recode it as numbers or as fewer categories, or do not declare it."
                 raise DataError(f"The declared column {name!r} cannot be used: it {reason}. {remedy}") from None
             set_aside[name] = f"It {reason}."
-    table = Table({name: columns[name] for name in order if name in columns}, exposure, outcome, counts, set_aside)
+    table = Table({name: columns[name] for name in order if name in columns}, exposure, outcome, sampling, set_aside)
     check_pair(table)
     return table
+
+
+def read_again(
+    data: Any, exposure: Name, outcome: Name, members: Sequence[Name], kinds: Mapping[Name, Kind], weights: Any
+) -> Table:
+    """The pair and a set. If they have gaps, the other columns in `kinds` come too, since they may explain those."""
+    if weights is True:
+        raise DataError("The search was given its frequency counts as an array. Pass them again as weights=.")
+    frame, weights = as_pandas(data), None if weights is False else weights
+    check_names(frame.columns.tolist(), exposure, outcome, members)
+
+    def read(names: Iterable[Name]) -> Table:
+        wanted = {exposure, outcome, *names, weights if np.ndim(weights) == 0 else None}
+        part = frame.loc[:, [name in wanted for name in frame.columns]]
+        return read_table(part, exposure, outcome, declared=members, weights=weights, kinds=kinds, progress=False)
+
+    table = read(members)
+    return table if table.complete(table.names) is None else read([*members, *kinds])
+
+
+def weighting(weights: Any) -> Name | bool:
+    """What a result keeps of the `weights` option: their column's name, or else whether there were any."""
+    return weights if weights is not None and np.ndim(weights) == 0 else weights is not None
 
 
 def read_names(data: Any, exposure: Name, outcome: Name, declared: Any = ()) -> tuple[Name, ...]:
@@ -138,10 +205,10 @@ def as_pandas(data: Any) -> pd.DataFrame:
     return pd.DataFrame(columns | {name: pd.Categorical(columns[name]) for name in categorical}, copy=False)
 
 
-def split_weights(frame: pd.DataFrame, weights: Any) -> tuple[pd.DataFrame, np.ndarray | None]:
+def split_weights(frame: pd.DataFrame, weights: Any) -> tuple[pd.DataFrame, Sampling]:
     """The frame without its column of counts and without rows counted zero times, and the counts."""
     if weights is None:
-        return frame, None
+        return frame, Sampling.plain(len(frame))
     label = "The weights"
     if np.ndim(weights) == 0:
         if weights not in frame.columns:
@@ -156,17 +223,24 @@ def split_weights(frame: pd.DataFrame, weights: Any) -> tuple[pd.DataFrame, np.n
             f"{label} must be frequency counts: whole numbers, zero or more, none missing. "
             "Survey and inverse-probability weights are not supported."
         )
-    return (frame, counts) if counts.all() else (frame[counts > 0], counts[counts > 0])
+    return frame if counts.all() else frame[counts > 0], Sampling.counted(counts[counts > 0])
 
 
-def read_covariate(
-    name: Name, series: pd.Series, pair: list[Column], weights: np.ndarray | None, declared: bool
-) -> Column:
-    column = read_column(name, series, weights)
-    if column.whole and acts_as_categories(column, pair, weights):
-        return as_categories(column.values, whole=True)
-    if column.whole and not declared and identifies_rows(column, weights):
+def judge(column: Column, acts_as_codes: CodeTest, declared: bool) -> Kind | None:
+    """Whole numbers may be labels."""
+    if column.whole and acts_as_codes(column):
+        return "categories"
+    if column.whole and not declared and identifies_rows(column, acts_as_codes.sampling):
         raise UnusableColumnError("is a row identifier: no whole number in it repeats")
+    return None
+
+
+def as_kind(name: Name, column: Column, kind: Kind | None) -> Column:
+    if kind == "categories" and not column.discrete:
+        return as_categories(column.values, column.whole)
+    if kind == "numbers" and column.levels is not None:
+        numbers = level_numbers(column.levels, name, "Recode it as numbers.")
+        return Column(column.by_level(numbers), None, column.missing, converted=True)
     return column
 
 

@@ -1,8 +1,13 @@
 """DoWhy without a graph: LDP and FAS as ways to identify an effect. See docs/dowhy.md.
 
->>> model = CausalModel(data, treatment="x", outcome="y")
+Examples
+--------
+>>> from adjplug import simulate
+>>> data = simulate.linear_gaussian(simulate.ten_node_graph(), 10_000, rng=0)
+>>> model = CausalModel(data, treatment="X", outcome="Y")
 >>> estimand = model.identify_effect(method_name="ldp")
->>> model.estimate_effect(estimand, method_name="backdoor.linear_regression").value
+>>> round(model.estimate_effect(estimand, method_name="backdoor.adjplug").value, 1)
+2.0
 """
 
 from adjplug.dowhy.effects import estimate_effect, refute_estimate

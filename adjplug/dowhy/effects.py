@@ -12,12 +12,15 @@ from dowhy.causal_identifier import IdentifiedEstimand
 from dowhy.causal_refuters import get_class_object as refuter_class
 
 from adjplug.data import as_names, listing
+from adjplug.data.sampling import Sampling
+from adjplug.dowhy import private
 from adjplug.dowhy.estimand import PREFIXES, Estimand, adjustment_fields
-from adjplug.dowhy.estimators import ESTIMATORS, DoublyRobust, Regression
+from adjplug.dowhy.estimators import ESTIMATORS, DoublyRobust
+from adjplug.dowhy.features import relabelled
 from adjplug.dowhy.frame import prepare
+from adjplug.effects.overlap import MOST_UNMATCHED, beyond
 from adjplug.errors import AdjplugWarning, NotIdentifiedError
-
-MOST_WITHOUT_OVERLAP = 0.15
+from adjplug.independence.shapes import refine
 
 
 def estimate_effect(
@@ -46,16 +49,17 @@ def estimate_effect(
     arms = (control_value, treatment_value)
     guarded = ESTIMATORS.get(method.removeprefix("dowhy."))
     groups = modifiers if guarded else ()  # DoWhy groups rows by a modifier's labels, and EconML needs numbers
-    prepared = prepare(data, estimand.exposure, estimand.outcome, covariates, groups, arms, estimand.identifier.weights)
+    table, terms = estimand.identifier.read(estimand, data, covariates)
+    prepared = prepare(table, covariates, groups, arms)
     labels = prepared.labels
     treatment, outcome, *adjusted = labels.values()
 
     if guarded:
         parameters |= parameters.pop("init_params", {})
-        if not adjusted and not issubclass(guarded, Regression):
+        if not adjusted and not issubclass(guarded, private.EffectsByGroup | private.OwnInference):
             # The other five refuse an empty set, for which each of them is the difference of the arms' means.
             guarded = ESTIMATORS["linear_regression"]
-        parameters["curved"] = [labels[name] for name in estimand.identifier.curved(estimand) if name in covariates]
+        parameters["terms"] = relabelled(refine(table, covariates, terms), labels)
         method_name = f"{prefix}.{guarded.__module__}.{guarded.__name__}"
     basis = f"{estimand.basis}; estimated from {len(prepared.frame):,} complete rows"
     estimate = dowhy.CausalModel(prepared.frame, treatment, outcome, common_causes=adjusted).estimate_effect(
@@ -83,9 +87,10 @@ def check_overlap(estimator: Any, frame: pd.DataFrame, units: str) -> None:
     scorer = estimator.propensity_score_model if isinstance(estimator, DoublyRobust) else estimator
     if not isinstance(scorer, PropensityScoreEstimator):
         return
-    scores, treated = scorer.predict_proba(frame)[:, 1], frame[estimator.treatment].to_numpy(bool)
-    alone = np.where(treated, scores > scores[~treated].max(), scores < scores[treated].min())
-    if (share := alone[{"att": treated, "atc": ~treated}.get(units, slice(None))].mean()) > MOST_WITHOUT_OVERLAP:
+    scores, treated = scorer.predict_proba(frame)[:, 1], frame[estimator.pair[0]].to_numpy(bool)
+    target, sampling = {"att": treated, "atc": ~treated}.get(units, treated | True), Sampling.plain(len(frame))
+    share = max(beyond(scores, ~treated, target, sampling)[1], beyond(-scores, treated, target, sampling)[1])
+    if share > MOST_UNMATCHED:
         warnings.warn(
             f"{share:.0%} of the target's rows resemble no row of the other arm, so this estimate is unreliable. "
             "Restrict the data to comparable rows, or estimate for the smaller arm with target_units='att' or 'atc'.",

@@ -44,12 +44,12 @@ class Estimand(IdentifiedEstimand):
         names = [str(name) for name in adjustment_set]
         super().__init__(identifier, **adjustment_fields(str(exposure), str(outcome), names, basis))
         self.result, self.basis = result, basis
-        self.exposure, self.outcome, self._columns = exposure, outcome, dict(zip(names, adjustment_set, strict=True))
+        self.exposure, self.outcome, self.own_names = exposure, outcome, dict(zip(names, adjustment_set, strict=True))
 
     @property
     def adjustment_set(self) -> tuple[Name, ...]:
         """Follows DoWhy's fields, which a caller may have edited."""
-        return tuple(self._columns.get(name, name) for name in self.get_adjustment_set())
+        return tuple(self.own_names.get(name, name) for name in self.get_adjustment_set())
 
     def set_identifier_method(self, identifier_name: str) -> None:
         """DoWhy calls this before it estimates without us, which is the last chance to say what it will misread."""

@@ -4,7 +4,6 @@ The guards live in the estimators because refuters and bootstrap intervals refit
 them too.
 """
 
-from collections.abc import Collection
 from typing import Any, Self
 
 import pandas as pd
@@ -16,48 +15,25 @@ from dowhy.causal_estimators.linear_regression_estimator import LinearRegression
 from dowhy.causal_estimators.propensity_score_matching_estimator import PropensityScoreMatchingEstimator
 from dowhy.causal_estimators.propensity_score_stratification_estimator import PropensityScoreStratificationEstimator
 from dowhy.causal_estimators.propensity_score_weighting_estimator import PropensityScoreWeightingEstimator
-from dowhy.causal_estimators.regression_estimator import RegressionEstimator
-from dowhy.utils.encoding import Encoders
 
+from adjplug.data import read_table
+from adjplug.data.basis import Terms
+from adjplug.dowhy import private
+from adjplug.dowhy.features import TermEncoders
 from adjplug.dowhy.frame import SCRATCH_COLUMNS
+from adjplug.effects.estimation import Request, estimate
 
-MOST_EXACT_STRATA = 20
 TINY = 1e-12
-
-
-class StandardisingEncoders(Encoders):
-    """Standardises numeric covariates, and adds the squares of curved ones.
-
-    DoWhy's propensity model is penalised and its matching is by distance, so both depend on the columns' units, and
-    on which level of a category has no indicator. Only a regression needs such a level.
-    """
-
-    def __init__(self, estimator: CausalEstimator, curved: Collection[str]) -> None:
-        self.curved = curved
-        super().__init__(drop_first=isinstance(estimator, RegressionEstimator))
-
-    def reset(self) -> None:
-        super().reset()
-        self.scales: dict[str, tuple[float, float]] = {}
-
-    def encode(self, data: pd.DataFrame, encoder_name: str) -> pd.DataFrame:
-        if encoder_name == "observed_common_causes":
-            columns = dict(data.items())
-            for name, column in data.select_dtypes(float).items():
-                mean, sd = self.scales.setdefault(str(name), (column.mean(), column.std() or 1))
-                columns[name] = (column - mean) / sd
-                if name in self.curved:
-                    columns[f"{name}^2"] = columns[name] ** 2
-            data = pd.DataFrame(columns)
-        return super().encode(data, encoder_name)
+TARGET_OF_UNITS = {"ate": "all", "att": "treated", "atc": "untreated", "overlap": "overlap"}
 
 
 class Guarded(CausalEstimator):
     """Works on its own copy of each frame, so it neither writes into the caller's nor reuses an earlier score."""
 
-    def __init__(self, identified_estimand: Any, *, curved: Collection[str] = (), **options: Any) -> None:
+    def __init__(self, identified_estimand: Any, *, terms: Terms | None = None, **options: Any) -> None:
         super().__init__(identified_estimand, **options)
-        self._encoders = StandardisingEncoders(self, curved)
+        self.terms = terms or Terms()
+        private.set_up(self, identified_estimand, TermEncoders(self.terms))
 
     def fit(self, data: pd.DataFrame, *args: Any, **kwargs: Any) -> Self:
         return super().fit(self.own_copy(data), *args, **kwargs)
@@ -66,40 +42,61 @@ class Guarded(CausalEstimator):
         return super().estimate_effect(self.own_copy(data), *args, **kwargs)
 
     def own_copy(self, data: pd.DataFrame) -> pd.DataFrame:
-        # DoWhy's indicators are indexed from 0, and its distance matching joins them to the frame by index.
+        # Features are indexed from 0, and DoWhy's distance matching joins them to the frame by index.
         return data.drop(columns=[name for name in data if name in SCRATCH_COLUMNS]).reset_index(drop=True)
 
     def construct_symbolic_estimator(self, estimand: Any) -> str:
-        squares = "".join(f", and {name}^2" for name in self._encoders.curved)
-        return super().construct_symbolic_estimator(estimand) + squares
+        shapes = [*(f"+curve({name})" for name in self.terms.curved), *(f"+{a}*{b}" for a, b in self.terms.products)]
+        return super().construct_symbolic_estimator(estimand) + "".join(shapes)
 
     @property
-    def treatment(self) -> str:
-        return self._target_estimand.treatment_variable[0]
+    def pair(self) -> tuple[str, str]:
+        return private.estimand_of(self).treatment_variable[0], private.estimand_of(self).outcome_variable[0]
 
 
-class Regression(Guarded):
-    def _estimate_conditional_effects(self, data: pd.DataFrame, _: Any, **options: Any) -> pd.Series:
-        """DoWhy's own would forget which doses are compared, and fail on labels in pandas 3."""
+class CrossFitted(private.OwnInference):
+    """`result.effect` as a DoWhy estimator. It takes the learners `outcome_model` and `exposure_model`."""
 
-        def effect(group: pd.DataFrame) -> float:
-            rows = data.loc[group.index]
-            return self._do(self._treatment_value, rows) - self._do(self._control_value, rows)
+    def __init__(self, identified_estimand: Any, *, terms: Terms | None = None, **options: Any) -> None:
+        super().__init__(identified_estimand, **options)
+        self.terms = terms or Terms()
+        self.learners: dict[str, Any] = {name: options.get(name) for name in ("outcome_model", "exposure_model")}
 
-        return super()._estimate_conditional_effects(data, effect, **options)
+    def fit(self, data: pd.DataFrame, effect_modifier_names: Any = None) -> Self:
+        if effect_modifier_names:
+            raise ValueError("This estimator gives one average effect. Pass effect_modifiers=[], or use a regression.")
+        return private.without_modifiers(self)
+
+    def estimate_effect(
+        self, data: pd.DataFrame, treatment_value: Any = 1, control_value: Any = 0, target_units: Any = "ate", **_: Any
+    ) -> CausalEstimate:
+        self.update_input(treatment_value, control_value, target_units)
+        estimand = private.estimand_of(self)
+        (x,), (y,), members = estimand.treatment_variable, estimand.outcome_variable, estimand.get_adjustment_set()
+        kinds: dict = {name: "categories" if data[name].dtype.kind == "O" else "numbers" for name in members}
+        kinds |= {x: "numbers"} if data[x].dtype.kind == "f" else {}
+        table = read_table(data[[x, y, *members]], x, y, declared=members, kinds=kinds, progress=False)
+        target = TARGET_OF_UNITS.get(str(target_units or "ate"), str(target_units))
+        request = Request(target=target, arm=treatment_value, reference=control_value, **self.learners)
+        self.effect = estimate(table, members, self.terms, request)
+        found = CausalEstimate(
+            data, [x], [y], self.effect.estimate, estimand, self.effect, control_value, treatment_value
+        )
+        found.add_estimator(self)
+        return found
 
 
 class TieAveraging(Guarded):
     """Matches a row to all its equally near neighbours. DoWhy would match all rows of a kind to the same one."""
 
     def estimate_effect(self, data: pd.DataFrame, *args: Any, **kwargs: Any) -> CausalEstimate:
-        outcome = self._target_estimand.outcome_variable[0]
-        alike = data.groupby([self.treatment, *self._target_estimand.get_adjustment_set()], observed=True)
+        treatment, outcome = self.pair
+        alike = data.groupby([treatment, *private.estimand_of(self).get_adjustment_set()], observed=True)
         averaged = data.copy()
         averaged[outcome] = alike[outcome].transform("mean").to_numpy()
-        estimate = super().estimate_effect(averaged, *args, **kwargs)
-        estimate._data[outcome] = data[outcome].to_numpy()  # bootstrap intervals resample this frame
-        return estimate
+        found = super().estimate_effect(averaged, *args, **kwargs)
+        private.rows_of(found)[outcome] = data[outcome].to_numpy()  # bootstrap intervals resample this frame
+        return found
 
 
 class RelativeClipping(Guarded):
@@ -116,17 +113,17 @@ class RelativeClipping(Guarded):
     def estimate_effect(self, data: pd.DataFrame, *args: Any, **kwargs: Any) -> CausalEstimate:
         if self.margin is not None:
             # An effect on the treated never divides by a low score, nor one on the controls by a high one.
-            share, units = data[self.treatment].mean(), str(kwargs.get("target_units"))
+            share, units = data[self.pair[0]].mean(), str(kwargs.get("target_units"))
             self.min_ps_score: float = TINY if units == "att" else self.margin * min(1, 2 * share)
             self.max_ps_score = 1 - (TINY if units == "atc" else self.margin * min(1, 2 * (1 - share)))
         return super().estimate_effect(data, *args, **kwargs)
 
 
-class LinearRegression(Regression, LinearRegressionEstimator):
+class LinearRegression(Guarded, private.EffectsByGroup, LinearRegressionEstimator):
     pass
 
 
-class GeneralizedLinearModel(Regression, GeneralizedLinearModelEstimator):
+class GeneralizedLinearModel(Guarded, private.EffectsByGroup, GeneralizedLinearModelEstimator):
     pass
 
 
@@ -142,24 +139,20 @@ class DistanceMatching(TieAveraging, DistanceMatchingEstimator):
     pass
 
 
-class PropensityScoreStratification(Guarded, PropensityScoreStratificationEstimator):
-    def _get_strata(self, data: pd.DataFrame, num_strata: float, clipping_threshold: int) -> pd.DataFrame:
-        """With few distinct scores each is a stratum. DoWhy's search would coarsen until it merged unlike rows."""
-        if self.num_strata == "auto" and data[self.propensity_score_column].nunique() <= MOST_EXACT_STRATA:
-            num_strata = len(data)
-        return super()._get_strata(data, num_strata, clipping_threshold)
+class PropensityScoreStratification(Guarded, private.ExactStrata, PropensityScoreStratificationEstimator):
+    pass
 
 
 class DoublyRobust(RelativeClipping, DoublyRobustEstimator):
     def fit(self, data: pd.DataFrame, *args: Any, **kwargs: Any) -> Self:
         for part in (self.regression_model, self.propensity_score_model):
             # A refuter replaces the estimand of the whole, and DoWhy leaves the old one in the two parts.
-            part._target_estimand = self._target_estimand
-            part._encoders = StandardisingEncoders(part, self._encoders.curved)
+            private.set_up(part, private.estimand_of(self), TermEncoders(self.terms))
         return super().fit(data, *args, **kwargs)
 
 
 ESTIMATORS = {
+    "adjplug": CrossFitted,
     "linear_regression": LinearRegression,
     "generalized_linear_model": GeneralizedLinearModel,
     "propensity_score_weighting": PropensityScoreWeighting,

@@ -5,30 +5,25 @@ from typing import Any
 
 import pandas as pd
 
-import adjplug
-from adjplug.data import Name, as_names, in_order, listing
-from adjplug.data.table import as_pandas
+from adjplug.data import Name, Table, as_names, in_order, listing
+from adjplug.data.basis import Terms
+from adjplug.data.table import as_pandas, read_again
 from adjplug.dowhy.estimand import Estimand
-from adjplug.dowhy.frame import SCRATCH_COLUMNS, read_columns
+from adjplug.dowhy.frame import SCRATCH_COLUMNS
 from adjplug.errors import DataError, NotIdentifiedError
 from adjplug.graphs import Graph, adjustment_flaw, is_adjustment_set, optimal_adjustment_set
-from adjplug.independence import named_test
-from adjplug.methods.answer import Answer
-
-IDLE_ALPHA = 0.01
+from adjplug.independence.screening import change_nothing
+from adjplug.methods.fas import fas
+from adjplug.methods.ldp import ldp
+from adjplug.result import Answer
 
 
 class Identifier(ABC):
     """What estimation needs to know from whoever chose the set."""
 
-    @property
-    def weights(self) -> Any:
-        """The frequency counts that the set was chosen with."""
-        return None
-
-    def curved(self, estimand: Estimand) -> tuple[Name, ...]:
-        """The columns whose effect a straight line would miss."""
-        return ()
+    def read(self, estimand: Estimand, data: Any, covariates: tuple[Name, ...]) -> tuple[Table, Terms]:
+        """The pair and these covariates, and what is known of their terms."""
+        return read_again(data, estimand.exposure, estimand.outcome, covariates, {}, None), Terms()
 
     def misread_by_dowhy(self, estimand: Estimand) -> str | None:
         """Why DoWhy's estimators would go wrong on the raw frame, if that is known."""
@@ -63,38 +58,24 @@ class DataIdentifier(Identifier):
         basis = f"chosen by {self.method} with the verdict '{result.verdict}'; print estimand.result for the reasons"
         return Estimand(self, result, exposure, outcome, chosen, basis)
 
-    @property
-    def weights(self) -> Any:
-        return self.options.get("weights")
-
-    def curved(self, estimand: Estimand) -> tuple[Name, ...]:
-        return estimand.result.curved
+    def read(self, estimand: Estimand, data: Any, covariates: tuple[Name, ...]) -> tuple[Table, Terms]:
+        return estimand.result.read(data, covariates, self.options.get("weights")), estimand.result.terms
 
     def idle(self, estimand: Estimand, added: tuple[Name, ...]) -> bool:
-        """Whether the set separates each added column from the exposure, or with the exposure from the outcome.
-
-        Adjusting for such a column as well changes nothing.
-        """
-        pair, given = (estimand.exposure, estimand.outcome), estimand.adjustment_set
-        table = read_columns(self.data, *pair, given + added, self.weights)
-        test, place = named_test("auto", table), {name: at for at, name in enumerate(table.columns)}
-        x, y, *z = (place[name] for name in pair + given if name in place)
-        for column in (place[name] for name in added if name in place):
-            if not (test([column], x, z).p[0] > IDLE_ALPHA or test([column], y, [x, *z]).p[0] > IDLE_ALPHA):
-                return False
-            z.append(column)
-        return True
+        table, _ = self.read(estimand, self.data, estimand.adjustment_set + added)
+        return change_nothing(table, estimand.adjustment_set, added)
 
     def misread_by_dowhy(self, estimand: Estimand) -> str | None:
-        if self.weights is not None:
+        if self.options.get("weights") is not None:
             return "DoWhy's estimators ignore the frequency weights."
         if "propensity_score" in self.data:
             return "DoWhy's propensity estimators would use the frame's column 'propensity_score' in place of the set."
         categorical = (self.data[name] for name in estimand.adjustment_set if name in estimand.result.categorical)
         if codes := [column.name for column in categorical if column.dtype.kind in "fiu" and column.nunique() > 2]:
             return f"DoWhy's estimators would read the codes in {listing(codes)} as amounts."
-        if curved := [name for name in estimand.adjustment_set if name in estimand.result.curved]:
-            return f"DoWhy's estimators would fit a straight line to the curved effect of {listing(curved)}."
+        terms = estimand.result.terms
+        if shaped := as_names([*terms.curved, *terms.factors]):
+            return f"DoWhy's estimators would fit straight lines to the curves and products of {listing(shaped)}."
         return None
 
 
@@ -104,7 +85,7 @@ class LDPIdentifier(DataIdentifier):
     method = "LDP"
 
     def search(self, data: pd.DataFrame, exposure: Name, outcome: Name) -> Answer:
-        return adjplug.ldp(data, exposure, outcome, **self.options)
+        return ldp(data, exposure, outcome, **self.options)
 
     def stays_valid(self, estimand: Estimand, added: tuple[Name, ...]) -> bool:
         # The assumption is that the declared columns suffice, and those left out were found not to matter.
@@ -122,7 +103,7 @@ class FASIdentifier(DataIdentifier):
         self.trial = trial
 
     def search(self, data: pd.DataFrame, exposure: Name, outcome: Name) -> Answer:
-        return adjplug.fas(data, exposure, outcome, self.trial, **self.options)
+        return fas(data, exposure, outcome, self.trial, **self.options)
 
     def stays_valid(self, estimand: Estimand, added: tuple[Name, ...]) -> bool:
         return set(added) <= set(self.declared) and self.idle(estimand, added)
@@ -140,7 +121,7 @@ class GraphIdentifier(Identifier):
     def identify_effect(self, graph: Any, action_nodes: Any, outcome_nodes: Any, **_: Any) -> Estimand:
         """The estimand of the optimal set among the observed columns, or a NotIdentifiedError."""
         exposure, outcome = one_pair(action_nodes, outcome_nodes)
-        graph = self.read(graph)
+        graph = self.as_graph(graph)
         chosen = optimal_adjustment_set(graph, exposure, outcome)
         if chosen is None:
             flaw = adjustment_flaw(graph, exposure, outcome, ())
@@ -150,7 +131,7 @@ class GraphIdentifier(Identifier):
             )
         return Estimand(self, graph, exposure, outcome, chosen, f"valid if the given {graph.kind.upper()} is right")
 
-    def read(self, graph: Any) -> Graph:
+    def as_graph(self, graph: Any) -> Graph:
         if not isinstance(graph, Graph):
             found, graph = graph, Graph.from_causallearn(graph)
             unnamed = graph.nodes == tuple(f"X{i + 1}" for i in range(len(self.columns)))

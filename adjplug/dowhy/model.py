@@ -10,7 +10,7 @@ from dowhy.causal_identifier import EstimandType
 
 from adjplug.data import as_names
 from adjplug.data.table import as_pandas
-from adjplug.dowhy import effects
+from adjplug.dowhy import effects, private
 from adjplug.dowhy.estimand import Estimand
 from adjplug.dowhy.identifiers import FASIdentifier, GraphIdentifier, LDPIdentifier
 
@@ -36,15 +36,15 @@ class CausalModel(dowhy.CausalModel):
         **kwargs: Any,
     ) -> None:
         data = as_pandas(data)
-        self._learned_graph = None
+        self.learned_graph = None
         if graph is not None and not isinstance(graph, str | nx.DiGraph) and not hasattr(graph, "causal_mechanism"):
-            self._learned_graph, graph = GraphIdentifier(data.columns).read(graph), None
+            self.learned_graph, graph = GraphIdentifier(data.columns).as_graph(graph), None
         treatment, outcome, declared = (list(as_names(names)) for names in (treatment, outcome, common_causes))
         # DoWhy sorts the names of the columns outside its graph, which fails if some are numbers and some text.
         in_graph = {*treatment, *outcome, *declared}
         header = data.iloc[:0, [at for at, name in enumerate(data) if isinstance(name, str) or name in in_graph]]
         super().__init__(header, treatment, outcome, graph, declared or None, *args, **kwargs)
-        self._data, self._common_causes = data, declared or getattr(self, "_common_causes", [])
+        private.set_data(self, data, declared or private.common_causes_of(self))
 
     def identify_effect(
         self,
@@ -59,20 +59,20 @@ class CausalModel(dowhy.CausalModel):
         The model's `common_causes` count as `pretreatment`. Without a set this raises NotIdentifiedError, whatever
         `proceed_when_unidentifiable` says.
         """
-        learned = getattr(self, "_learned_graph", None)
+        learned = getattr(self, "learned_graph", None)
         if method_name not in IDENTIFIERS and learned is None:
             stock_arguments = (estimand_type, method_name, proceed_when_unidentifiable, optimize_backdoor)
             return STOCK["identify_effect"](self, *stock_arguments, **options)
-        if EstimandType(estimand_type or self._estimand_type) is not EstimandType.NONPARAMETRIC_ATE:
+        if EstimandType(estimand_type or private.estimand_type_of(self)) is not EstimandType.NONPARAMETRIC_ATE:
             raise ValueError(f"{method_name!r} identifies the total effect. Use estimand_type='nonparametric-ate'.")
         if method_name in IDENTIFIERS:
-            declared = (*getattr(self, "_common_causes", ()), *as_names(options.pop("pretreatment", None)))
-            self.identifier = IDENTIFIERS[method_name](self._data, pretreatment=declared, **options)
+            declared = (*private.common_causes_of(self), *as_names(options.pop("pretreatment", None)))
+            self.identifier = IDENTIFIERS[method_name](private.rows_of(self), pretreatment=declared, **options)
         elif method_name == "default":
             self.identifier = GraphIdentifier(**options)
         else:
             raise ValueError(f"DoWhy's {method_name!r} cannot read this kind of graph. Use 'default', 'ldp' or 'fas'.")
-        return self.identifier.identify_effect(learned, self._treatment, self._outcome)
+        return self.identifier.identify_effect(learned, *private.pair_of(self))
 
     def estimate_effect(self, identified_estimand: Any, *args: Any, **kwargs: Any) -> Any:
         """DoWhy's arguments. With one of our estimands the estimator is always fitted anew, on a copy of the data."""
@@ -83,10 +83,10 @@ class CausalModel(dowhy.CausalModel):
         for name in ("self", "identified_estimand", "fit_estimator"):
             options.pop(name, None)
         if options.get("effect_modifiers") is None:  # DoWhy would add those of a graph that the set does not rest on
-            options["effect_modifiers"] = self._effect_modifiers
+            options["effect_modifiers"] = private.modifiers_of(self)
         method_name = options.pop("method_name", None)
-        estimate = effects.estimate_effect(self._data, identified_estimand, method_name, **options)
-        self._estimator_cache[method_name] = estimate.estimator
+        estimate = effects.estimate_effect(private.rows_of(self), identified_estimand, method_name, **options)
+        private.remember(self, method_name, estimate)
         return estimate
 
     def refute_estimate(self, estimand: Any, estimate: Any, *args: Any, **kwargs: Any) -> Any:

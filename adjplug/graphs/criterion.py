@@ -47,19 +47,19 @@ def adjustment_flaw(graph: Graph, x: Nodes, y: Nodes, z: Nodes) -> Flaw | None:
     """The first condition that `z` breaks, or None if it is a valid adjustment set."""
     if z is None:
         raise NotIdentifiedError("There is no set to check: None means no answer. The empty set is written ().")
-    effect = Effect(graph, x, y)
-    return effect.flaw(graph.select(z))
+    causal = CausalPaths(graph, x, y)
+    return causal.flaw(graph.select(z))
 
 
 def adjustment_sets(graph: Graph, x: Nodes, y: Nodes) -> Iterator[tuple[Node, ...]]:
     """The minimal valid sets, lazily. It yields nothing if no set is valid, and `()` if the empty set is."""
-    effect = Effect(graph, x, y)
-    if effect.unamenable_edge():
+    causal = CausalPaths(graph, x, y)
+    if causal.unamenable_edge():
         return iter(())
-    return effect.back_doors.minimal_separators(effect.allowed())
+    return causal.back_doors.minimal_separators(causal.allowed())
 
 
-class Effect:
+class CausalPaths:
     """The total effect of `x` on `y` in a graph, with the sets that the criterion speaks of."""
 
     def __init__(self, graph: Graph, x: Nodes, y: Nodes) -> None:

@@ -3,16 +3,13 @@
 import re
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyparsing as pp
 
 from adjplug.errors import DataError
 from adjplug.graphs.edges import MAX_EDGES, Edge
 from adjplug.graphs.formats import names_as_text
-
-if TYPE_CHECKING:
-    from adjplug.graphs.graph import Graph
 
 MAX_CHARACTERS = 5_000_000
 
@@ -72,7 +69,7 @@ def read(text: Any) -> dict[str, Any]:
     }
 
 
-def write(graph: "Graph") -> str:
+def write(graph: Any) -> str:
     names = {node: _name(text) for node, text in names_as_text(graph).items()}
     lines = [_KEYWORDS[graph.kind] + " {"]
     for node, name in names.items():

@@ -1,16 +1,13 @@
 """Graphs to and from networkx, causal-learn and pcalg. Each reader gives the arguments of `Graph`."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from adjplug.errors import DataError
 from adjplug.graphs.edges import MIRROR, Edge, Node
-
-if TYPE_CHECKING:
-    from adjplug.graphs.graph import Graph
 
 # The cells (m[a, b], m[b, a]) that stand for the edge or edges from a to b.
 Coding = dict[tuple[int, int], tuple[str, ...]]
@@ -48,7 +45,7 @@ def read_networkx(graph: Any, kind: str | None) -> dict[str, Any]:
     return {"edges": edges, "nodes": list(graph), "kind": kind, "latent": latent}
 
 
-def write_networkx(graph: "Graph") -> Any:
+def write_networkx(graph: Any) -> Any:
     import networkx as nx
 
     written = nx.DiGraph(kind="dag") if graph.kind == "dag" else nx.MultiDiGraph(kind=graph.kind)
@@ -76,7 +73,7 @@ def read_causallearn(found: Any, names: Iterable[Node] | None, kind: str | None)
     return {"edges": edges, "nodes": nodes, "kind": kind, "latent": latent}
 
 
-def write_causallearn(graph: "Graph") -> Any:
+def write_causallearn(graph: Any) -> Any:
     from causallearn.graph.GeneralGraph import GeneralGraph
     from causallearn.graph.GraphNode import GraphNode
     from causallearn.graph.NodeType import NodeType
@@ -102,14 +99,14 @@ def read_pcalg(matrix: Any, names: Iterable[Node] | None, kind: str) -> dict[str
     return {"edges": _decode(frame.to_numpy(), nodes, _PCALG[kind]), "nodes": nodes, "kind": kind}
 
 
-def write_pcalg(graph: "Graph") -> pd.DataFrame:
+def write_pcalg(graph: Any) -> pd.DataFrame:
     if graph.kind not in _PCALG:
         raise DataError("pcalg has no matrix coding for an admg. Draw each <-> as a latent common cause.")
     names = pd.Index(graph.nodes, tupleize_cols=False)
     return pd.DataFrame(_encode(graph, _PCALG[graph.kind]), index=names, columns=names)
 
 
-def names_as_text(graph: "Graph") -> dict[Node, str]:
+def names_as_text(graph: Any) -> dict[Node, str]:
     """Each node's name for a format whose names are text."""
     owners: dict[str, Node] = {}
     for node in graph.nodes:
@@ -137,7 +134,7 @@ def _decode(matrix: np.ndarray, nodes: Sequence[Node], coding: Coding) -> list[E
     return edges
 
 
-def _encode(graph: "Graph", coding: Coding) -> np.ndarray:
+def _encode(graph: Any, coding: Coding) -> np.ndarray:
     cells = {marks: pair for pair, marks in coding.items()}
     place = {node: i for i, node in enumerate(graph.nodes)}
     matrix = np.zeros((len(place), len(place)), dtype=int)

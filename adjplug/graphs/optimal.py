@@ -5,7 +5,7 @@ Maathuis 2022). With them it also takes in the collider paths from those nodes (
 best for every distribution, but if one is, this one is.
 """
 
-from adjplug.graphs.criterion import Effect
+from adjplug.graphs.criterion import CausalPaths
 from adjplug.graphs.edges import Node, reach
 from adjplug.graphs.graph import Graph, Nodes
 from adjplug.graphs.separation import is_separated
@@ -17,15 +17,15 @@ def optimal_adjustment_set(graph: Graph, x: Nodes, y: Nodes) -> tuple[Node, ...]
     The O-set can be invalid when an outcome is no descendant of the exposures. The answer is then the
     canonical set, every allowed ancestor of `x` and `y`, which is valid whenever any set is.
     """
-    effect = Effect(graph, x, y)
-    allowed = effect.allowed()
-    canonical = graph.member.ancestors([*effect.x, *effect.y]) & allowed
-    candidates = map(graph.select, (_o_set(effect, allowed, canonical), canonical))
-    return next((z for z in candidates if effect.flaw(z) is None), None)
+    causal = CausalPaths(graph, x, y)
+    allowed = causal.allowed()
+    canonical = graph.member.ancestors([*causal.x, *causal.y]) & allowed
+    candidates = map(graph.select, (_o_set(causal, allowed, canonical), canonical))
+    return next((z for z in candidates if causal.flaw(z) is None), None)
 
 
-def _o_set(effect: Effect, allowed: set[Node], canonical: set[Node]) -> set[Node]:
-    graph = effect.graph.member
+def _o_set(causal: CausalPaths, allowed: set[Node], canonical: set[Node]) -> set[Node]:
+    graph = causal.graph.member
     observed = set(graph.nodes) - graph.latent
 
     def through_latent(nodes: set[Node], mark: str) -> set[Node]:
@@ -40,9 +40,9 @@ def _o_set(effect: Effect, allowed: set[Node], canonical: set[Node]) -> set[Node
         return (joined | through_latent(causes | (joined - observed), "->")) & allowed
 
     def is_harmless(collider: Node) -> bool:
-        return collider in canonical or is_separated(graph, effect.x, collider, canonical)
+        return collider in canonical or is_separated(graph, causal.x, collider, canonical)
 
-    district = newest = effect.causal().union(effect.y)
+    district = newest = causal.causal().union(causal.y)
     while newest := set(filter(is_harmless, spouses(newest) - district)):
         district = district | newest
     return (district | through_latent(district, "<-")) & allowed

@@ -11,7 +11,7 @@ __all__ = ["AutoTest", "Findings", "Test", "named_test"]
 
 def named_test(name: str, table: Table, progress: bool = False, auto: AutoTest | None = None) -> Test:
     """One of ours ("auto", "linear" or "g"), or any test that causal-learn knows by this name."""
-    auto = auto or AutoTest(Encoding.of(table), progress)
+    auto = auto or AutoTest(Encoding(table), progress)
     if name == "auto":
         return auto
     check_suits(name, table)

@@ -1,13 +1,14 @@
 """The default test, which picks by the types of the columns in each question."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from math import prod
 
 import numpy as np
 
+from adjplug.data.counts import strata
 from adjplug.data.encoding import Encoding
 from adjplug.independence.base import Findings, Test
+from adjplug.independence.discrete import GTest
 from adjplug.independence.linear import LinearTest
 
 ROWS_PER_STRATUM = 10
@@ -20,28 +21,15 @@ class AutoTest(Test):
 
     def __init__(self, encoding: Encoding, progress: bool = False) -> None:
         self.encoding, self.progress = encoding, progress
-        self.linear = LinearTest(encoding, progress)
+        self.linear, self.counting = LinearTest(encoding, progress), GTest(encoding.columns, encoding.sampling)
         self.levels = [column.size for column in encoding.columns]  # zero for numbers
-        self.size = self.linear.all_rows.size
-
-    @cached_property
-    def counting(self) -> Test:
-        from adjplug.independence.discrete import GTest  # numba loads only when there are categories to count
-
-        return GTest(self.encoding.columns, self.encoding.weights)
+        self.size, self.factors = self.linear.all_rows.size, self.linear.factors
 
     def can_count(self, one: int, given: Sequence[int]) -> bool:
         if not self.levels[one] or not (possible := prod(self.levels[i] for i in given)):
             return False
         most = self.size / ROWS_PER_STRATUM
-        return possible <= most or self.combinations(given) <= most
-
-    def combinations(self, columns: Sequence[int]) -> int:
-        """How many combinations of these categories' levels occur."""
-        from adjplug.data.counts import strata
-
-        codes, _ = strata([self.encoding.columns[i] for i in columns], self.encoding.length)
-        return int(np.count_nonzero(np.bincount(codes + 1)[1:]))
+        return possible <= most or combinations_seen(self.encoding, given) <= most
 
     def expect(self, columns: Sequence[int], against: Sequence[int]) -> None:
         if not all(self.levels[i] for i in columns):
@@ -71,3 +59,9 @@ class AutoTest(Test):
         width = self.encoding.width(columns)
         fine = all(self.levels[i] for i in (one, *columns)) and width > MANY_LEVELS * len(columns)
         return fine and width * self.encoding.widths[one] * ROWS_PER_COEFFICIENT > self.size
+
+
+def combinations_seen(encoding: Encoding, columns: Sequence[int]) -> int:
+    """How many combinations of these categories' levels occur."""
+    codes, _ = strata([encoding.columns[i] for i in columns], encoding.length)
+    return int(np.count_nonzero(np.bincount(codes + 1)[1:]))

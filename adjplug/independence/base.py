@@ -1,7 +1,7 @@
 """What every test of conditional independence offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +36,7 @@ class Test(ABC):
 
     __test__ = False  # not for pytest to collect
     _asked = 0
+    factors: Collection[int] = ()  # columns that may show a tie only beside another column
 
     @property
     def count(self) -> int:

@@ -13,7 +13,7 @@ def boundary(
     test: Test, target: int, pool: Sequence[int], given: Sequence[int], alpha: float, start: Sequence[int] = ()
 ) -> list[int]:
     """The fewest columns of `pool`, `start` among them, that with `given` screen the target from the rest of it."""
-    added: list[int] = []
+    added = [column for column in pool if column in test.factors and column not in (target, *given, *start)]
     while True:
         held = {target, *given, *start, *added}
         rest = [column for column in pool if column not in held]

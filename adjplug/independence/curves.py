@@ -1,37 +1,109 @@
-"""Dependence that a straight line cannot see."""
+"""Whether a number's effect bends, and where."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
 
-from adjplug.data.covariances import Covariances
-from adjplug.data.encoding import CURVE_WIDTH, Encoding
+from adjplug.compiling import compiled
+from adjplug.data import Column
+from adjplug.data.basis import Basis
+from adjplug.data.sampling import Sampling
+from adjplug.independence.robust import squared_scores
 
-CURVE_ALPHA = 1e-6
-CURVE_SHARE = 0.25  # of what the line explains; a milder bend hides no dependence
+# Sixteen bins see steps and cycles. Merged into five they have more power against a plain bowl.
+BIN_EDGES = np.array([0.02, 0.05, 0.1, 0.17, 0.25, 0.33, 0.42, 0.5, 0.58, 0.67, 0.75, 0.83, 0.9, 0.95, 0.98])
+COARSE_BINS = np.array([0, 2, 5, 11, 14])
+MOST_KNOTS = 64
+ROWS_PER_KNOT = 15
+KNOT_COST = 10.0  # the chi-square that a knot must earn; chance gives the best of a grid about that much
 
 
-class CurveFinder:
-    def __init__(self, encoding: Encoding, progress: bool = False) -> None:
-        self.numeric = {i for i, column in enumerate(encoding.columns) if not column.discrete}
-        self.covariances = Covariances(encoding.with_curves(self.numeric), progress=progress)
+class Bends(NamedTuple):
+    """For each response: the p-value of a bend, and the chi-squares that the bend and the line explain."""
 
-    def curved(self, suspects: Sequence[int], responses: Sequence[int]) -> set[int]:
-        """The numeric suspects whose curves explain a response far better than their line does."""
-        suspects = [column for column in suspects if column in self.numeric]
-        if not suspects:
-            return set()
-        encoding = self.covariances.encoding
-        self.covariances.prepare(sorted({*suspects, *responses}), responses)
-        explained = np.square(self.covariances.between(suspects, responses)).reshape(len(suspects), 1 + CURVE_WIDTH, -1)
-        found: set[int] = set()
-        start = 0
-        for response in responses:
-            width = 1 if response in self.numeric else encoding.widths[response]
-            shares = explained[:, :, start : start + width].sum(axis=2)
-            line, bend = shares[:, 0], shares[:, 1:].sum(axis=1)
-            p = chdtrc(CURVE_WIDTH * width, self.covariances.size * bend)
-            found.update(suspects[i] for i in np.flatnonzero((p < CURVE_ALPHA) & (bend > CURVE_SHARE * line)))
-            start += encoding.widths[response]
-        return found
+    p: np.ndarray
+    bend: np.ndarray
+    line: np.ndarray
+
+
+class BendTest:
+    """Tests numeric columns for a bend in their tie to each of some responses, which have variance one."""
+
+    def __init__(self, responses: np.ndarray, sampling: Sampling) -> None:
+        self.responses, self.sampling = responses, sampling
+        self.amounts = np.ascontiguousarray((np.vstack([responses, responses**2]) * sampling.counts).T)
+
+    def __call__(self, column: Column) -> Bends:
+        values, count = column.values / column.unit, len(self.responses)
+        edges = self.sampling.quantiles(values, BIN_EDGES)
+        fine = _bin_sums(values, edges, np.ascontiguousarray(self.sampling.counts), self.amounts)
+        if np.count_nonzero(fine[:, 0]) < 3:
+            return Bends(np.ones(count), np.zeros(count), np.zeros(count))
+        found = lack_of_fit(fine, count)
+        coarse = lack_of_fit(np.add.reduceat(fine, COARSE_BINS), count) if len(edges) == len(BIN_EDGES) else found
+        return found._replace(p=2 * np.minimum(found.p, coarse.p))
+
+
+def lack_of_fit(bins: np.ndarray, count: int) -> Bends:
+    """If a tie is straight, the bins' mean responses lie on a line through their mean values."""
+    bins = bins[bins[:, 0] > 0]
+    sizes, sums, squares = bins[:, :1], bins[:, 2 : 2 + count], bins[:, 2 + count :]
+    places = bins[:, 1:2] / sizes - bins[:, 1].sum() / sizes.sum()
+    sums = sums - sizes * sums.sum(axis=0) / sizes.sum()
+    line = sizes * places * (places * sums).sum(axis=0) / max((sizes * places**2).sum(), 1e-300)
+    bend = squared_scores(sums - line, squares, sizes).sum(axis=0)
+    return Bends(chdtrc(max(len(bins) - 2, 1), bend), bend, (line**2 / sizes).sum(axis=0))
+
+
+@compiled
+def _bin_sums(values: np.ndarray, edges: np.ndarray, counts: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    """A row per bin: its people, the sum of their values past the first edge, and the sums of the amounts."""
+    sums = np.zeros((len(edges) + 1, 2 + amounts.shape[1]))
+    for row in range(len(values)):
+        if not np.isnan(values[row]):
+            place = 0
+            for edge in edges:
+                place += values[row] > edge
+            sums[place, 0] += counts[row]
+            sums[place, 1] += counts[row] * (values[row] - edges[0])
+            for at in range(amounts.shape[1]):
+                sums[place, 2 + at] += amounts[row, at]
+    return sums
+
+
+def fit_knots(column: Column, responses: np.ndarray, sampling: Sampling, kept: Sequence[float] = ()) -> list[float]:
+    """Start with a knot at every few rows, and take out the least useful until each one earns its place.
+
+    Going backwards finds a step, whose two knots are each useless without the other.
+    """
+    if column.has_gaps:
+        rows = column.known
+        column, responses, sampling = column.take(rows), responses[:, rows], sampling.take(rows)
+    count = min(MOST_KNOTS, sampling.size() // ROWS_PER_KNOT)
+    tails = [share for share in (0.005, 0.995) if sampling.size() * 0.005 > ROWS_PER_KNOT / 2]
+    grid = sampling.quantiles(column.values, np.array([*np.arange(1, count) / count, *tails]))
+    points = Basis.of(column, sampling, {*grid, *kept}).points
+
+    # With a feature that peaks at each point, the coefficients are the curve's heights there.
+    peaks = Basis(None, points, np.eye(len(points)))(column.values)
+    weighted = peaks * sampling.counts
+    inverse = np.linalg.inv(weighted @ peaks.T + 1e-9 * np.eye(len(points)))
+    heights = inverse @ weighted @ responses.T
+    noise = np.maximum(sampling.mean((responses - heights.T @ peaks) ** 2), 1e-6)
+    slopes = np.diff(np.eye(len(points)), axis=0) / np.diff(points / (points[-1] - points[0]))[:, None]
+    turning = np.diff(slopes, axis=0)
+    turning /= np.linalg.norm(turning, axis=1, keepdims=True)
+    turns, covariance = turning @ heights / np.sqrt(noise), turning @ inverse @ turning.T
+
+    knots, forced = points[1:-1], np.isin(points[1:-1], kept)
+    while not forced.all():
+        losses = np.where(forced, np.inf, np.square(turns).sum(axis=1) / np.maximum(covariance.diagonal(), 1e-300))
+        if losses[weakest := losses.argmin()] > KNOT_COST + 2 * (len(responses) - 1):
+            break
+        pull, rest = covariance[weakest] / covariance[weakest, weakest], np.arange(len(knots)) != weakest
+        turns = (turns - np.outer(pull, turns[weakest]))[rest]
+        covariance = (covariance - np.outer(pull, covariance[weakest]))[np.ix_(rest, rest)]
+        knots, forced = knots[rest], forced[rest]
+    return knots.tolist()

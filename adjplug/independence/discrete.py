@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from math import log
 
 import numpy as np
-from numba import njit
 
+from adjplug.compiling import compiled
 from adjplug.data import Column
 from adjplug.data.counts import crosstab, join, strata, within_strata
+from adjplug.data.sampling import Sampling
 from adjplug.independence.base import Findings, Test
 
 FEW_CELLS = 2**14
@@ -22,8 +23,8 @@ K_LOG_K = np.array([k * log(max(k, 1)) for k in range(64)])  # a cell that expec
 
 
 class GTest(Test):
-    def __init__(self, columns: Sequence[Column], weights: np.ndarray | None) -> None:
-        self.columns, self.weights = columns, weights
+    def __init__(self, columns: Sequence[Column], sampling: Sampling) -> None:
+        self.columns, self.sampling = columns, sampling
 
     def run(self, many: Sequence[int], one: int, given: Sequence[int]) -> Findings:
         target = self.columns[one]
@@ -38,11 +39,11 @@ class GTest(Test):
                 if height * (column := self.columns[index]).size > 4 * room:
                     column = within_strata(column, codes)
                 if height * column.size <= MOST_CELLS:
-                    results[at] = _calibrated_g(crosstab(rows, height, column, self.weights), target.size)
+                    results[at] = _calibrated_g(crosstab(rows, height, column, self.sampling), target.size)
         return Findings.from_chi_square(*results.T)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _calibrated_g(counts: np.ndarray, height: int) -> tuple[float, float]:
     """G and its degrees of freedom, for strata of `height` rows stacked on each other. Zero freedom: no power."""
     width = counts.shape[1]
@@ -77,7 +78,7 @@ def _calibrated_g(counts: np.ndarray, height: int) -> tuple[float, float]:
     return (g * freedom / mean, freedom) if mean > freedom else (g if g > 0 else 0.0, mean)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled
 def _null_mean(row: int, column: int, total: int) -> float:
     """The mean of a cell's term 2 k log(k / expected) when k is hypergeometric."""
     expected, rest = row / total * column, total - row - column

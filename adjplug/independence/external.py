@@ -8,18 +8,19 @@ import numpy as np
 from scipy.special import ndtri
 
 from adjplug.data import Name, Table
+from adjplug.data.labels import are_numbers
 from adjplug.errors import DataError
 from adjplug.independence.base import Findings, Test
 from adjplug.progress import track
 from adjplug.seeding import global_seed
 
-Question = Callable[[int, int, tuple[int, ...]], float]
+PValue = Callable[[int, int, tuple[int, ...]], float]
 
 
 class OneByOneTest(Test):
     """Asks each distinct question once, and counts only those."""
 
-    def __init__(self, answer: Question, progress: bool = False) -> None:
+    def __init__(self, answer: PValue, progress: bool = False) -> None:
         self._answer, self.progress = cache(answer), progress
 
     @property
@@ -36,7 +37,7 @@ class OneByOneTest(Test):
 class MeteredTest(OneByOneTest):
     """Another library's p-values, which are often zero from z = 8 on, with our own measure of strength past that."""
 
-    def __init__(self, answer: Question, meter: Test, progress: bool = False) -> None:
+    def __init__(self, answer: PValue, meter: Test, progress: bool = False) -> None:
         super().__init__(answer, progress)
         self.meter = meter
 
@@ -47,7 +48,7 @@ class MeteredTest(OneByOneTest):
         return Findings(p, strength)
 
 
-def by_names(function: Callable, names: Sequence[Name]) -> Question:
+def by_names(function: Callable, names: Sequence[Name]) -> PValue:
     def answer(a: int, b: int, given: tuple[int, ...]) -> float:
         p = function(names[a], names[b], tuple(names[i] for i in given))
         if p is None:
@@ -62,12 +63,12 @@ def by_names(function: Callable, names: Sequence[Name]) -> Question:
     return answer
 
 
-def from_causal_learn(method: str, table: Table) -> Question:
+def from_causal_learn(method: str, table: Table) -> PValue:
     """One of causal-learn's tests, on the complete rows of the columns in each question."""
     from causallearn.utils.cit import CIT
 
     names, columns = list(table.columns), list(table.columns.values())
-    repeats = np.ones(table.length, int) if table.weights is None else table.weights.astype(int)
+    repeats = table.sampling.counts.astype(int)
     values = np.repeat(np.column_stack([column.values / column.unit for column in columns]), repeats, axis=0)
     try:
         # Registered tests may rely on the columns' numbers, so each gets the whole array.
@@ -97,5 +98,5 @@ def check_suits(method: str, table: Table) -> None:
         if method in ("chisq", "gsq", "g") and not column.discrete:
             raise DataError(f"ci_test={method!r} needs categories, and {name!r} is continuous. Use ci_test='auto'.")
         labels = column.levels or ()
-        if method.endswith("fisherz") and len(labels) > 2 and not all(isinstance(v, Real) for v in labels):
+        if method.endswith("fisherz") and len(labels) > 2 and not are_numbers(labels):
             raise DataError(f"ci_test={method!r} would read the categories of {name!r} as numbers. Use ci_test='auto'.")

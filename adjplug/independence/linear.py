@@ -1,6 +1,7 @@
 """Partial correlation: Fisher's z for two numbers, and Wilks's likelihood ratio where categories take part.
 
-A category enters as its indicators, so its labels and their order do not matter.
+A category enters as its indicators, so its labels and their order do not matter. A column brings the bends of its
+basis, and its products with the columns that are given.
 """
 
 from collections import defaultdict
@@ -9,8 +10,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from adjplug.data.covariances import NEGLIGIBLE, Covariances, whitener
+from adjplug.data.covariances import Covariances
 from adjplug.data.encoding import Encoding
+from adjplug.data.whitening import NEGLIGIBLE, explained_by, whitener
 from adjplug.independence.base import Findings, Test
 
 FEWEST_SPARE_ROWS = 10
@@ -19,8 +21,8 @@ MOST_FEATURES = 2_000  # in one conditioning set
 
 class LinearTest(Test):
     def __init__(self, encoding: Encoding, progress: bool = False) -> None:
-        self.encoding = encoding
-        masks = {i: column.missing for i, column in enumerate(encoding.columns) if column.missing is not None}
+        self.encoding, self.factors = encoding, {column for pair in encoding.factors.values() for column in pair}
+        masks = {term: mask for term, mask in enumerate(encoding.gaps) if mask is not None}
         self.incomplete = frozenset(masks)
         self.all_rows = Covariances(encoding, progress=progress)
 
@@ -41,31 +43,48 @@ class LinearTest(Test):
             self.all_rows.prepare([column for column in columns if column not in self.incomplete], against)
 
     def run(self, many: Sequence[int], one: int, given: Sequence[int]) -> Findings:
+        held = self.encoding.with_products(given)
+        products = [p for p, pair in self.encoding.factors.items() if {*pair} & {*many} and {*pair} & {*given}]
+        return self._credit(self._run_terms([*many, *products], one, held), many, products)
+
+    def run_given_rest(self, many: Sequence[int], one: int, given: Sequence[int]) -> Findings:
+        held = self.encoding.with_products(given)
+        products = [term for term in self.encoding.products_within([*many, *given]) if term not in held]
+        return self._credit(self._run_terms_given_rest([*many, *products], one, held), many, products)
+
+    def _credit(self, findings: Findings, many: Sequence[int], products: Sequence[int]) -> Findings:
+        """The findings for the columns alone, each with any stronger one for a product that holds it."""
+        for at, term in enumerate(products, len(many)):
+            for place in (many.index(column) for column in self.encoding.factors[term] if column in many):
+                if findings.strength[at] > findings.strength[place]:
+                    findings.p[place], findings.strength[place] = findings.p[at], findings.strength[at]
+        return Findings(findings.p[: len(many)], findings.strength[: len(many)])
+
+    def _run_terms(self, many: Sequence[int], one: int, given: Sequence[int]) -> Findings:
         if self.encoding.width(given) > MOST_FEATURES:
             return Findings.unknown(len(many))
         if self.incomplete.isdisjoint(many):
-            return self._run(self.covariances([one, *given]), many, one, given)
+            return self._run_on(self.covariances([one, *given]), many, one, given)
         findings = Findings.unknown(len(many))
         batches = defaultdict(list)
         for at, column in enumerate(many):
             batches[column if column in self.incomplete else one].append(at)
         for column, batch in batches.items():
             findings.fill(
-                batch, self._run(self.covariances([column, one, *given]), [many[i] for i in batch], one, given)
+                batch, self._run_on(self.covariances([column, one, *given]), [many[i] for i in batch], one, given)
             )
         return findings
 
-    def _run(self, covariances: Covariances, many: Sequence[int], one: int, given: Sequence[int]) -> Findings:
+    def _run_on(self, covariances: Covariances, many: Sequence[int], one: int, given: Sequence[int]) -> Findings:
         anchors = [one, *given]
         block = covariances.between([*anchors, *many], anchors)
-        k, m = self.encoding.widths[one], block.shape[1]
-        target, cross, explained = block[:k, :k], block[m:, :k], block[:, :0]
-        if given:
-            explained = block[:, k:] @ whitener(block[k:m, k:])
-            target, cross = target - explained[:k] @ explained[:k].T, cross - explained[m:] @ explained[:k].T
-        explained, varies = explained[m:], covariances.varies[self.encoding.features(many)]
-        spare = covariances.size - (m - k)
-        if k == 1 and len(cross) == len(many):
+        width, stop = self.encoding.widths[one], block.shape[1]
+        of_one, of_given, of_many = slice(width), slice(width, stop), slice(stop, None)
+        explained = explained_by(block[:, of_given], block[of_given, of_given]) if given else block[:, :0]
+        with_one = block[:, of_one] - explained @ explained[of_one].T  # every feature's covariance with it, given those
+        target, cross, explained = with_one[of_one], with_one[of_many], explained[of_many]
+        varies, spare = covariances.varies[self.encoding.features(many)], covariances.size - (stop - width)
+        if width == 1 and len(cross) == len(many):
             return fisher_z(cross[:, 0], varies - np.square(explained).sum(axis=1), target[0], spare)
         findings = Findings.unknown(len(many))
         for batch, rows in self._by_width(many):
@@ -73,7 +92,7 @@ class LinearTest(Test):
             findings.fill(batch, wilks(cross[rows], own, target, spare))
         return findings
 
-    def run_given_rest(self, many: Sequence[int], one: int, given: Sequence[int]) -> Findings:
+    def _run_terms_given_rest(self, many: Sequence[int], one: int, given: Sequence[int]) -> Findings:
         """One inverse serves the whole batch."""
         columns = [one, *many, *given]
         covariances, findings = self.covariances(columns), Findings.unknown(len(many))

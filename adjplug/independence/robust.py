@@ -1,67 +1,75 @@
-"""A costly second look at an independence that an answer rests on."""
+"""Score tests that uneven spread, heavy tails and rare outcomes do not fool."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import chdtrc
 
-from adjplug.data.covariances import whitener
-from adjplug.data.encoding import CURVE_REACH, Encoding
+from adjplug.data import Name, Table
+from adjplug.data.basis import Basis, Terms, product
+from adjplug.data.regression import FEW_LEVELS, Design
+from adjplug.data.sampling import Sampling
+from adjplug.data.thinning import at_most
+from adjplug.data.whitening import whitener
 
-MOST_PRODUCTS = 100
+MOST_SCORED_ROWS = 60_000
+MOST_CROSSED = 100  # features of products
+REACH = 4.0  # standard deviations; past it an outlier's product would outweigh all other rows
+QUARTILES = np.array([0.25, 0.5, 0.75])
 
 
-def robust_p_value(
-    encoding: Encoding, a: int, response: int, given: Sequence[int], weights: np.ndarray | None
-) -> float:
-    """A p-value for the response's mean not depending on `a`: by line, by curve, or in a product with `given[0]`.
+def squared_scores(sums: np.ndarray, seen_variance: np.ndarray, even_variance: np.ndarray) -> np.ndarray:
+    """A chi-square on one degree of freedom for each sum of a feature times a residual.
 
-    It is a score test with a sandwich variance, so uneven spread and heavy tails raise no false alarm.
+    The rows' own variance allows for uneven spread. Where a feature meets no event it is too small, and the variance
+    under an even spread takes over.
     """
-    columns = [*given, a, response]
-    encoding = encoding.with_curves(column for column in columns if not encoding.columns[column].discrete)
-    lines, at = [], 0  # for each column, its features without the curves
-    for column in columns:
-        lines.append(range(at, at + (1 if column in encoding.curved else encoding.widths[column])))
-        at += encoding.widths[column]
-    held_pairs = [(i, j) for i in lines[0] for other in lines[1 : len(given)] for j in other]
-    tested_pairs = [(i, j) for i in lines[0] for j in lines[-2]] if given else []
-    if len(held_pairs) + len(tested_pairs) > MOST_PRODUCTS:
-        held_pairs = tested_pairs = []
-    left, right = np.array(held_pairs + tested_pairs, np.intp).reshape(-1, 2).T
-    products = range(at, at + len(left))
-    held = [-1, *range(lines[-2].start), *products[: len(held_pairs)]]
-    tested = [*range(lines[-2].start, lines[-1].start), *products[len(held_pairs) :]]
+    return sums**2 / np.maximum(np.maximum(seen_variance, even_variance), 1e-12)
 
-    def design(rows: slice) -> tuple[np.ndarray, np.ndarray]:
-        features = np.empty((products.stop + 1, rows.stop - rows.start))
-        encoding.encode(columns, rows, features)
-        for product, i, j in zip(products, left, right, strict=True):
-            np.multiply(features[i], features[j], out=features[product])
-        np.clip(features[at:-1], -(CURVE_REACH**2), CURVE_REACH**2, out=features[at:-1])
-        features[-1] = 1
-        return features, np.ones(1) if weights is None else np.sqrt(weights[rows], dtype=float)
 
-    chunks = list(encoding.chunks(products.stop))
-    gram = np.zeros((products.stop + 1,) * 2)
-    for rows in chunks:
-        features, root = design(rows)
-        weighted = features if weights is None else features * root
-        gram += weighted @ weighted.T
-    size = gram[-1, -1]
-    scale = whitener(gram[np.ix_(held, held)] / size)
-    residual = np.eye(len(gram))[[*tested, *lines[-1]]]
-    residual[:, held] -= residual @ gram[:, held] @ scale @ scale.T / size
-    scores = residual[len(tested) :] @ gram @ residual[: len(tested)].T
+def score_test(features: np.ndarray, residuals: np.ndarray, sampling: Sampling) -> float:
+    """The p-value for uncorrelated features explaining none of these residuals, each of variance one."""
+    counts, squares = sampling.counts, features**2
+    sums, seen = features * counts @ residuals.T, squares * counts @ residuals.T**2
+    statistics = squared_scores(sums, seen, (squares @ counts)[:, None]).sum(axis=0)
+    return float(min(1, len(residuals) * chdtrc(max(len(features), 1), statistics).min(initial=1)))
 
-    spread = np.zeros((len(scores), len(tested), len(tested)))
-    for rows in reversed(chunks):
-        features, root = (features, root) if rows is chunks[-1] else design(rows)
-        residuals = residual @ features
-        for level, errors in enumerate(residuals[len(tested) :]):
-            terms = residuals[: len(tested)] * (errors * root)
-            spread[level] += terms @ terms.T
-    scale = whitener(spread / size)
-    statistics = np.square(scores[:, None, :] @ scale).sum(axis=(1, 2)) / size
-    p = chdtrc(np.maximum(scale.any(axis=1).sum(axis=1), 1), statistics)
-    return float(min(1, len(p) * p.min()))
+
+def standardised(features: np.ndarray, sampling: Sampling) -> np.ndarray:
+    """Uncorrelated, with mean 0 and variance 1. Those that earlier ones determine are left out."""
+    centred = features - sampling.mean(features)[:, None]
+    rotation = whitener(centred * (sampling.weights / sampling.weights.sum()) @ centred.T)
+    return rotation[:, rotation.any(axis=0)].T @ centred
+
+
+def left_by(design: Design, features: np.ndarray, sampling: Sampling) -> np.ndarray:
+    """What least squares on the design leaves of each feature."""
+    weights, prior = sampling.weights, design.prior(1e-6, 1e-6) / 1e3
+    slopes = design.solve(weights, prior, design.precision(weights, prior), design.sums(weights * features))
+    return features - design.scores(slopes)
+
+
+def closer_look(table: Table, terms: Terms, column: Name, given: Sequence[Name]) -> float:
+    """A p-value for the outcome not depending on a column: by line, by curve, or in a product with `given[0]`."""
+    table = table.only([column, *given])
+    rows = at_most(table.where(table.complete([column, table.outcome, *given])), MOST_SCORED_ROWS).as_seen()
+    sampling = rows.sampling
+
+    def bent(name: Name) -> Basis:
+        knots = () if rows.columns[name].discrete else sampling.quantiles(rows[name], QUARTILES)
+        known = terms.bases[name].knots if name in terms.curved else ()
+        return Basis.of(rows.columns[name], sampling, known if len(known) > len(knots) else knots)
+
+    bases = {name: bent(name) for name in (*given, column)}
+    own = {name: basis(rows[name]) for name, basis in bases.items() if name == column or basis.width < FEW_LEVELS}
+    lines = {name: features[: bases[name].line_width].clip(-REACH, REACH) for name, features in own.items()}
+    crossed = {name: product(lines[given[0]], lines[name]) for name in lines if given and given[0] in lines}
+    crossed.pop(given[0] if given else None, None)
+    if sum(map(len, crossed.values())) > MOST_CROSSED:
+        crossed = {}
+    tested = np.vstack([own[column], *([crossed.pop(column)] if crossed else [])])
+    held = Terms({name: bases[name] for name in given}, terms.only(given).products)
+    design = Design.of(rows, held).plus(*crossed.values())
+    outcome = bent(rows.outcome)(rows[rows.outcome])[: max(rows.columns[rows.outcome].size - 1, 1)].astype(float)
+    tested, outcome = (standardised(left_by(design, features, sampling), sampling) for features in (tested, outcome))
+    return score_test(tested, outcome, sampling)

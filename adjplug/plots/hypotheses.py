@@ -1,6 +1,7 @@
 """FAS's hypotheses: how probable each is, and what each would estimate."""
 
 from collections.abc import Hashable
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -10,10 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
 
 from adjplug.data import listing
-from adjplug.methods.fas import FASResult
-from adjplug.methods.fas.contrasts import baseline
-from adjplug.methods.fas.result import NO_SET
-from adjplug.methods.fas.words import percent
+from adjplug.data.labels import baseline
+from adjplug.effects.measures import percent
 from adjplug.plots.style import BLUE, GREY, INK, PLAIN_TEXT, RED, Labels, label
 
 ROW_INCHES, MARGIN_ROWS = 0.27, 3.4
@@ -40,7 +39,7 @@ STYLE: dict = PLAIN_TEXT | {
 
 @plt.rc_context(STYLE)  # type: ignore[operator]
 def plot_hypotheses(
-    result: FASResult,
+    result: Any,
     *,
     most: int = 5,
     measure: str = "difference",
@@ -55,7 +54,7 @@ def plot_hypotheses(
     sets = result.ranking.dropna(subset="set").head(most)
     effects = result.comparison(measure, reference=reference, level=level, sets=most)
     if result.levels is not None and len(result.levels) == 2:  # the other level's panel would mirror this one
-        effects = effects[effects["outcome"] != result.levels[baseline(result.levels)]]
+        effects = effects[effects["outcome"] != result.levels[baseline(result.levels) or 0]]
     contrasts = [rows for _, rows in effects.groupby(["arm", "outcome"], sort=False)]
     title = VERDICTS[result.verdict]
     if len(contrasts) > MOST_CONTRASTS:
@@ -72,7 +71,7 @@ def plot_hypotheses(
     bars = [(*looks[name], chance) for name, chance in zip(sets["hypothesis"], sets["probability"], strict=True)]
     if (rest := 1 - result.no_set_probability - sets["probability"].sum()) > 1e-6:
         bars.append(("all other sets", "#CCCCCC", rest))
-    draw_bars(axes[0, 0], [*bars, (NO_SET, RED, result.no_set_probability)])
+    draw_bars(axes[0, 0], [*bars, ("no set exists", RED, result.no_set_probability)])
     for ax, rows in zip(axes[1:, 0], contrasts, strict=True):
         draw_forest(ax, rows, looks, ratio="ratio" in measure)
         arm, control, event = (label(value, None) for value in rows.iloc[0][["arm", "reference", "outcome"]])

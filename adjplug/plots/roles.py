@@ -11,7 +11,7 @@ from matplotlib.patches import FancyBboxPatch, Patch
 from matplotlib.textpath import text_to_path
 
 from adjplug.data import Name
-from adjplug.methods.ldp import LDPResult, Role
+from adjplug.graphs.roles import Role
 from adjplug.plots.style import BLUE, GREY, INK, ORANGE, PALE, PLAIN_TEXT, Labels, label
 
 BOX_WIDTH, GAP, PAD, LINE, FONT = 176, 12, 8, 18, 8.5
@@ -76,7 +76,7 @@ class Box:
 
 
 @plt.rc_context(PLAIN_TEXT)  # type: ignore[operator]
-def plot_roles(result: LDPResult, *, most: int = 12, labels: Labels = None) -> Figure:
+def plot_roles(result: Any, *, most: int = 12, labels: Labels = None) -> Figure:
     """Each column in the box of its role, with the adjustment set and its witness marked.
 
     A box names its marked columns, then others up to `most` in all, and counts the rest. `labels` maps columns to the
@@ -120,7 +120,7 @@ def plot_roles(result: LDPResult, *, most: int = 12, labels: Labels = None) -> F
     return figure
 
 
-def fill_boxes(result: LDPResult, marks: dict[Name, str], most: int, labels: Labels) -> dict[Role, Box]:
+def fill_boxes(result: Any, marks: dict[Name, str], most: int, labels: Labels) -> dict[Role, Box]:
     boxes = {}
     for role in Role:
         if names := [name for name in result.partition if result.partition[name] is role]:
@@ -136,7 +136,7 @@ def fill_boxes(result: LDPResult, marks: dict[Name, str], most: int, labels: Lab
     return boxes
 
 
-def draw_pair(ax: Axes, result: LDPResult, y: float, labels: Labels) -> list:
+def draw_pair(ax: Axes, result: Any, y: float, labels: Labels) -> list:
     frame = {"boxstyle": "round,pad=0.5", "facecolor": "white", "edgecolor": INK, "linewidth": 1.4}
     exposure, outcome = (
         ax.text(x, y, label(name, labels, 24), ha="center", va="center_baseline", size=10.5, weight="bold", bbox=frame)
@@ -151,7 +151,7 @@ def join(ax: Axes, start: tuple[float, float], end: Any, **style: Any) -> None:
     ax.annotate("", end.get_position(), start, arrowprops={"patchB": end.get_bbox_patch(), **style}, zorder=4)
 
 
-def draw_captions(ax: Axes, result: LDPResult, marks: set[str | None]) -> None:
+def draw_captions(ax: Axes, result: Any, marks: set[str | None]) -> None:
     chosen = result.adjustment_set
     if chosen is None:
         title, basis = "No adjustment set", "Undetermined, so the roles are tentative"

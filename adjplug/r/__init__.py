@@ -3,8 +3,7 @@
 from typing import Any
 
 from adjplug.graphs.graph import Nodes
-from adjplug.r import session
-from adjplug.r.session import expose
+from adjplug.r.session import expose, function
 from adjplug.r.validation import Report, cross_check
 
 __all__ = ["Report", "expose", "validate"]
@@ -16,4 +15,4 @@ def validate(found: Any, graph: Any, *, exposure: Nodes = None, outcome: Nodes =
     `graph` is a Graph, dagitty text or a dagitty object. For a plain set, `exposure` and `outcome` default to
     the nodes that the graph marks as such.
     """
-    return cross_check(found, graph, session.function("ask_package"), exposure, outcome)
+    return cross_check(found, graph, function("ask_package"), exposure, outcome)

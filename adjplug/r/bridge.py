@@ -1,6 +1,5 @@
 """What the R package calls. It needs neither R nor rpy2, so reticulate can import it anywhere."""
 
-import pickle
 import warnings
 from collections.abc import Callable
 from dataclasses import fields
@@ -9,12 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-import adjplug
+from adjplug.data.basis import Terms
+from adjplug.data.columns import as_numbers
+from adjplug.data.formula import short_knots
 from adjplug.errors import AdjplugWarning, DataError, NotIdentifiedError
-from adjplug.methods.answer import Answer
+from adjplug.methods.fas import Trial, fas
+from adjplug.methods.ldp import ldp, partition
 from adjplug.r.sketch import marked_graph
+from adjplug.r.storage import dumps
 from adjplug.r.validation import cross_check
 from adjplug.r.values import decode, encode
+from adjplug.result import Answer
 
 _CONDITIONS = {DataError: "adjplug_data_error", NotIdentifiedError: "adjplug_not_identified"}
 
@@ -35,16 +39,24 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
 
 
 def _packed(thing: Any, *properties: str) -> dict[str, Any]:
-    """The public fields, the summary, and the object itself as bytes: unlike a pointer, they survive saveRDS."""
+    """The public fields, the summary, and the object itself as text: unlike a pointer, that survives saveRDS."""
     public = [field.name for field in fields(thing) if not field.name.startswith("_")]
     shown = {name: getattr(thing, name) for name in (*properties, *public)}
-    shown = {name: value for name, value in shown.items() if not isinstance(value, np.ndarray)}  # posterior draws
-    return {"fields": shown, "text": thing.summary(), "python": bytearray(pickle.dumps(thing))}
+    shown = {name: value for name, value in shown.items() if not isinstance(value, np.ndarray | Terms)}
+    return {"fields": shown, "text": thing.summary(), "stored": dumps(thing)}
 
 
-def _trial(results: Any, marginals: Any = None, continuous: bool = False) -> bytearray:
-    read = adjplug.Trial.from_means if continuous else adjplug.Trial
-    return bytearray(pickle.dumps(read(results, marginals=marginals)))
+def _result(found: Answer, *properties: str) -> dict[str, Any]:
+    """With what R needs to write the set's terms: each member's knots, and the products by the members' places."""
+    members, terms = found.adjustment_set or (), found.terms
+    knots = [short_knots(terms.bases[name]) if name in terms.bases else [] for name in members]
+    products = [[members.index(name) + 1 for name in pair] for pair in terms.products]
+    return _packed(found, *properties) | {"knots": knots, "products": products}
+
+
+def _trial(results: Any, marginals: Any = None, continuous: bool = False) -> str:
+    read = Trial.from_means if continuous else Trial
+    return dumps(read(results, marginals=marginals))
 
 
 def _tidy(x: Any) -> pd.DataFrame:
@@ -67,9 +79,11 @@ def _plot(x: Answer, pixels: Any = None, file: str | None = None, **options: Any
 
 
 _CALLS: dict[str, Callable[..., Any]] = {
-    "ldp": lambda **arguments: _packed(adjplug.ldp(**arguments)),
-    "partition": lambda **arguments: dict(adjplug.partition(**arguments)),
-    "fas": lambda **arguments: _packed(adjplug.fas(**arguments), "estimate", "ranking", "inclusion", "empty_strata"),
+    "ldp": lambda **arguments: _result(ldp(**arguments)),
+    "partition": lambda **arguments: dict(partition(**arguments)),
+    "fas": lambda **arguments: _result(fas(**arguments), "estimate", "ranking", "inclusion", "empty_strata"),
+    "effect": lambda x, **options: _packed(x.effect(**options), "estimate", "lower", "upper", "p_value"),
+    "numbers": lambda data: data.apply(as_numbers),
     "trial": _trial,
     "validate": lambda **arguments: _packed(cross_check(**arguments), "valid", "reason"),
     "dagitty": lambda **arguments: marked_graph(**arguments).to_dagitty(),

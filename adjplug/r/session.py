@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from adjplug.r import bridge
+from adjplug.r.bridge import answer
 
 _LOAD = """function(folder) {
     package <- new.env(parent = baseenv())
@@ -73,7 +73,7 @@ def _package() -> Any:
 @cache  # R holds no reference that would keep the function alive
 def _send() -> Any:
     atexit.register(_send.cache_clear)  # rpy2 prints an error if the function outlives its modules
-    return rinterface().rternalize(lambda request: _to_r(bridge.answer(_from_r(request))))
+    return rinterface().rternalize(lambda request: _to_r(answer(_from_r(request))))
 
 
 def _to_r(value: Any) -> Any:

@@ -3,9 +3,9 @@
 from typing import Any
 
 from adjplug.graphs import Graph
-from adjplug.methods.answer import Answer
 from adjplug.methods.ldp import LDPResult, Role
 from adjplug.r.validation import as_graph
+from adjplug.result import Answer
 
 _MARKS = ("exposure", "outcome", "adjusted")
 

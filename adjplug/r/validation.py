@@ -10,13 +10,13 @@ import pandas as pd
 from adjplug.data.names import listing
 from adjplug.errors import AdjplugWarning, DataError, NotIdentifiedError
 from adjplug.graphs import Flaw, Graph, adjustment_flaw
-from adjplug.graphs.criterion import Effect
+from adjplug.graphs.criterion import CausalPaths
 from adjplug.graphs.edges import Node, reach
 from adjplug.graphs.graph import Nodes
 
 Ask = Callable[[dict[str, Any]], bool | str]  # a question for a package -> its verdict, or why it has none
 
-MAX_NODES = 1_000  # past this the packages take minutes, so they are not asked
+MOST_ASKED_NODES = 1_000  # past this the packages take minutes, so they are not asked
 
 
 @dataclass(frozen=True, repr=False)
@@ -116,19 +116,23 @@ def _nodes(graph: Graph, names: Any, role: str) -> tuple[Node, ...]:
 
 def _known_limit(package: str, graph: Graph, x: tuple[Node, ...], y: tuple[Node, ...], z: tuple[Node, ...]) -> str:
     """Why the package's answer to this case could not be trusted; empty if it can."""
-    if len(graph.nodes) > MAX_NODES:
-        return f"the graph has more than {MAX_NODES:,} nodes"
+    if len(graph.nodes) > MOST_ASKED_NODES:
+        return f"the graph has more than {MOST_ASKED_NODES:,} nodes"
     if graph.latent.intersection(z):
         return "it lets a set hold latent nodes"
     if set(z).intersection(x + y):
         return "it lets a set hold the exposure or the outcome"
-    if graph.kind == "cpdag" and _seems_unamenable(graph.closed, x, y) and not Effect(graph, x, y).unamenable_edge():
+    if (
+        graph.kind == "cpdag"
+        and _seems_unamenable(graph.closed, x, y)
+        and not CausalPaths(graph, x, y).unamenable_edge()
+    ):
         return "it takes a path for possibly causal that the directed edges rule out"
     if package == "dagitty" and graph.kind in ("mag", "pag") and any(set(graph.children(a)) & set(x) for a in x):
         return "it misjudges visible edges when one exposure points to another"
     if package == "pcalg" and graph.kind == "admg":
         return "it has no ADMGs"
-    if package == "pcalg" and (edge := Effect(graph, x, y).unamenable_edge()) and edge[1] == "@->":
+    if package == "pcalg" and (edge := CausalPaths(graph, x, y).unamenable_edge()) and edge[1] == "@->":
         return "it overlooks a possibly causal path that starts with @->"
     return ""
 

@@ -4,7 +4,6 @@ Only scalars, arrays of numbers, bytes, lists and dicts cross. Anything richer i
 r_bridge/R/values.R is the other half.
 """
 
-import pickle
 from collections.abc import Iterable, Mapping
 from dataclasses import is_dataclass
 from numbers import Real
@@ -12,6 +11,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from adjplug.r.format_1 import migrate
+from adjplug.r.storage import loads
 
 
 def decode(value: Any) -> Any:
@@ -23,7 +25,9 @@ def decode(value: Any) -> Any:
         return value
     match value["tag"]:
         case "object":
-            return pickle.loads(value["bytes"])
+            return migrate(value["bytes"])
+        case "stored":
+            return loads(value["text"])
         case "named":
             keys = (tuple(key) if isinstance(key, list) else key for key in decode(value["names"]))
             return dict(zip(keys, decode(value["values"]), strict=True))

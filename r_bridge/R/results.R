@@ -24,7 +24,7 @@ NULL
 generics::tidy
 
 new_object <- function(reply, class) {
-  structure(reply$fields, python = reply$python, text = in_r_terms(reply$text), class = c(class, "adjplug_object"))
+  structure(reply$fields, python = reply$stored, text = in_r_terms(reply$text), class = c(class, "adjplug_object"))
 }
 
 new_result <- function(reply, data, class) {
@@ -35,34 +35,8 @@ new_result <- function(reply, data, class) {
     }
   }
   found <- new_object(reply, c(class, "adjplug_result"))
-  attr(found, "model_terms") <- unlist(lapply(found$adjustment_set, function(name) {
-    if (is.na(name) || !nzchar(name)) abort("A column that has to be adjusted for has no name. Name it.")
-    model_terms(as.name(name), data[[name]], name %in% found$categorical, name %in% found$curved)
-  }))
+  attr(found, "model_terms") <- model_terms(found, data, reply$knots, reply$products)
   found
-}
-
-# A model has to read each column as adjplug did, or it adjusts for something else.
-model_terms <- function(term, column, categorical, curved) {
-  if (categorical) {
-    is_coded <- !is.factor(column) && !is.character(column) && length(unique(column[!is.na(column)])) > 2
-    return(list(if (is_coded) call("factor", term) else term))
-  }
-  if (is.character(column) && all(is.na(suppressWarnings(as.numeric(column))))) term <- call("as.Date", term)
-  if (!is.numeric(column)) term <- call("as.numeric", term)
-  c(term, if (curved) bquote(I(.(term)^2)))
-}
-
-#' @rdname results
-#' @importFrom stats formula
-#' @export
-formula.adjplug_result <- function(x, response = c("outcome", "exposure"), ...) {
-  if (is.null(x$adjustment_set)) abort(attr(x, "text"), class = "adjplug_not_identified")
-  if ("." %in% c(x$exposure, x$adjustment_set)) abort("In a formula, `.` means every column. Rename that column.")
-  response <- match.arg(response)
-  terms <- c(if (response == "outcome") as.name(x$exposure), attr(x, "model_terms"))
-  right <- if (length(terms) == 0) 1 else Reduce(function(left, term) call("+", left, term), terms)
-  stats::as.formula(call("~", as.name(x[[response]]), right), env = parent.frame())
 }
 
 #' @rdname results

@@ -20,8 +20,8 @@ trial <- function(results, marginals = NULL) {
   continuous <- length(rows) > 0 && setequal(names(rows[[1]]), c("mean", "sd", "n"))
   if (length(names(marginals)) < length(marginals)) abort("`marginals` must be a list named by column.")
   baseline <- if (length(marginals) > 0) Map(read_marginal, marginals, names(marginals))
-  python <- call_python("trial", results = rows, marginals = baseline, continuous = continuous)
-  new_object(list(fields = list(results = rows, marginals = marginals), python = python), "adjplug_trial")
+  stored <- call_python("trial", results = rows, marginals = baseline, continuous = continuous)
+  new_object(list(fields = list(results = rows, marginals = marginals), stored = stored), "adjplug_trial")
 }
 
 #' @export

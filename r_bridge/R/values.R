@@ -13,7 +13,8 @@ encode <- function(value, what) {
     return(function(...) do.call(value, lapply(list(...), function(names) as.character(unlist(names)))))
   }
   if (inherits(value, "adjplug_object")) {
-    return(list(tag = "object", bytes = attr(value, "python")))
+    stored <- attr(value, "python") # text; the first release stored a pickle
+    return(if (is.raw(stored)) list(tag = "object", bytes = stored) else list(tag = "stored", text = stored))
   }
   if (is.data.frame(value)) {
     columns <- lapply(unname(as.list(value)), encode_column)

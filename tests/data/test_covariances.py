@@ -19,7 +19,7 @@ def correlated(rows, columns, seed):
 @given(st.lists(st.tuples(*[st.lists(st.integers(0, 39), min_size=1, max_size=20, unique=True)] * 2), max_size=4))
 def test_any_sequence_of_requests_gives_numpys_correlations(requests):
     data = correlated(200, 40, 0)
-    covariances = Covariances(Encoding.of(read_table(data, 0, 1)))
+    covariances = Covariances(Encoding(read_table(data, 0, 1)))
     for some, others in requests:
         assert covariances.between(some, others) == pytest.approx(data.corr().to_numpy()[np.ix_(some, others)])
 
@@ -27,7 +27,7 @@ def test_any_sequence_of_requests_gives_numpys_correlations(requests):
 @pytest.mark.parametrize(("scale", "shift"), [(1e200, 0), (1e-200, 0), (1, 1e9)])
 def test_units_and_many_chunks_change_nothing(scale, shift):
     data = correlated(40_000, 3, 1)
-    covariances = Covariances(Encoding.of(read_table(data * scale + shift, 0, 1)))
+    covariances = Covariances(Encoding(read_table(data * scale + shift, 0, 1)))
     assert covariances.among([0, 1, 2]) == pytest.approx(data.corr().to_numpy(), abs=1e-6)
 
 
@@ -36,5 +36,5 @@ def test_the_joint_covariance_undoes_gaps_that_depend_on_another_column():
     gappy = data.copy()
     gappy[2], gappy[3] = data[2].mask(data[0] > 0), data[3].mask(data[1] < data[1].quantile(0.3))
     assert np.abs(gappy.corr() - data.corr()).max(axis=None) > 0.09
-    joint = joint_covariance(Encoding.of(read_table(gappy, 0, 1)), range(4))
+    joint = joint_covariance(Covariances(Encoding(read_table(gappy, 0, 1))), range(4))
     assert joint == pytest.approx(data.corr().to_numpy(), abs=0.02)

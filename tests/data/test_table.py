@@ -66,7 +66,7 @@ def test_dates_and_numbers_in_any_wrapping_are_numbers(data, convert):
     days = np.arange(ROWS) % 97
     column = read_table(data.assign(z=convert(days)), "x", "y").columns["z"]
     assert not column.discrete
-    assert column.values.tolist() == days.tolist()
+    assert (column.values - column.values[0]).tolist() == days.tolist()
 
 
 @pytest.mark.parametrize(

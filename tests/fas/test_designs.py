@@ -6,7 +6,7 @@ import pytest
 from scipy.special import expit
 
 from adjplug import AdjplugWarning, Trial, fas
-from adjplug.methods.fas import api, rows
+from adjplug.methods.fas import api, candidates
 from benchmarks.fas_worlds import regression_study
 from tests.fas.worlds import ADJUSTED, LINEAR_TRIAL, P_Y, confounded, linear, trial_of
 
@@ -134,7 +134,7 @@ def test_many_weak_binary_confounders_are_not_lost_in_a_network():
 def test_thinning_keeps_the_answer(monkeypatch):
     data = linear(20_000)
     whole = fas(data, "x", "y", LINEAR_TRIAL)
-    monkeypatch.setattr(rows, "MOST_ROWS", 5_000)
+    monkeypatch.setattr(candidates, "MOST_ROWS", 5_000)
     thinned = fas(data, "x", "y", LINEAR_TRIAL)
     assert (thinned.adjustment_set, thinned.rows_used) == (whole.adjustment_set, 20_000)
     assert thinned.estimate.to_numpy() == pytest.approx(whole.estimate.to_numpy(), abs=0.1)

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp
 
 from adjplug import Trial, fas
-from adjplug.methods.fas import structure
 from adjplug.methods.fas.outcomes import Counts
+from adjplug.structure import exact as structure
 from tests.fas.worlds import ADJUSTED, confounded, counts_of
 
 quick = settings(max_examples=20, deadline=None, derandomize=True)
@@ -68,7 +68,9 @@ def family_score(counts, node, parents):
     family, score = np.einsum(counts, range(counts.ndim), [*parents, node]), 0
     for cell in np.ndindex(family.shape[:-1]):
         alphas = (
-            structure.PRIOR_ROWS * prod(margin[at] for margin, at in zip(margins, cell, strict=False)) * margins[-1]
+            structure.STRUCTURE_PRIOR_ROWS
+            * prod(margin[at] for margin, at in zip(margins, cell, strict=False))
+            * margins[-1]
         )
         score += lgamma(alphas.sum()) - lgamma(alphas.sum() + family[cell].sum())
         score += sum(lgamma(alpha + n) - lgamma(alpha) for alpha, n in zip(alphas, family[cell], strict=True))

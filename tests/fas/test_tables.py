@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from adjplug import DataError, Trial, fas
-from adjplug.methods.fas import rows
+from adjplug.methods.fas import candidates
 from tests.fas.worlds import ADJUSTED, LINEAR_TRIAL, confounded, counts_of, linear, trial_of
 
 
@@ -16,7 +16,7 @@ def case(request, monkeypatch):
         data = confounded().assign(noise=np.random.default_rng(9).integers(0, 3, 10_000))
         return data, trial_of(ADJUSTED, 300), "c"
     if request.param == "thinned":
-        monkeypatch.setattr(rows, "MOST_ROWS", 3_000)
+        monkeypatch.setattr(candidates, "MOST_ROWS", 3_000)
     return linear().round(1), LINEAR_TRIAL, "age"
 
 

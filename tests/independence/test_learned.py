@@ -6,14 +6,14 @@ from adjplug import Graph, simulate
 from adjplug.data import read_table
 from adjplug.data.covariances import Covariances
 from adjplug.data.encoding import Encoding
-from adjplug.independence.learned import plausible_dags
-from adjplug.independence.scores import family_cost, linear_score, table_score
+from adjplug.structure.learned import plausible_dags
+from adjplug.structure.scores import family_cost, linear_score, table_score
 
 
 def learn(data, make_score):
     table = read_table(data, *data.columns[:2])
     names, columns = list(table.columns), list(range(data.shape[1]))
-    best = plausible_dags(make_score(Encoding.of(table), columns), columns, 0, ())[0]
+    best = plausible_dags(make_score(Encoding(table), columns), columns, (0, 1), ())[0]
     return Graph([(names[a], names[b]) for a, _, b in best.edges], nodes=names).cpdag()
 
 
@@ -38,7 +38,7 @@ def test_the_table_score_sees_through_an_interaction():
 @pytest.mark.parametrize("make_score", [linear, table_score])
 def test_equivalent_dags_cost_the_same(make_score):
     data = pd.DataFrame(np.random.default_rng(0).integers([2, 3, 4], size=(500, 3)))
-    score = make_score(Encoding.of(read_table(data, 0, 1)), [0, 1, 2])
-    chain = family_cost(score, 0, 0) + family_cost(score, 1, 0b001) + family_cost(score, 2, 0b010)
-    fork = family_cost(score, 1, 0) + family_cost(score, 0, 0b010) + family_cost(score, 2, 0b010)
+    score = make_score(Encoding(read_table(data, 0, 1)), [0, 1, 2])
+    chain = family_cost(*score, 0, 0) + family_cost(*score, 1, 0b001) + family_cost(*score, 2, 0b010)
+    fork = family_cost(*score, 1, 0) + family_cost(*score, 0, 0b010) + family_cost(*score, 2, 0b010)
     assert chain == pytest.approx(fork)

@@ -6,9 +6,9 @@ from scipy import stats
 
 from adjplug import DataError
 from adjplug.data import read_table
-from adjplug.data.encoding import Encoding
+from adjplug.data.basis import Terms
 from adjplug.independence import named_test
-from adjplug.independence.robust import robust_p_value
+from adjplug.independence.robust import closer_look
 
 
 def ask(name, columns, **options):
@@ -105,7 +105,7 @@ def test_a_test_that_does_not_suit_the_columns_is_refused(name, message):
 
 def robust(a, response, held):
     table = read_table(pd.DataFrame({0: a, 1: response, 2: held}), 0, 1)
-    return robust_p_value(Encoding.of(table), 0, 1, [2], None)
+    return closer_look(table, Terms(), 0, [2])
 
 
 def test_the_closer_look_sees_squares_and_products():

@@ -4,6 +4,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 
 import adjplug
 from adjplug import Graph, Role, is_adjustment_set, simulate
@@ -65,7 +66,7 @@ def test_a_confounder_that_acts_through_its_square_is_kept(options, extra):
     data["Y"] += data.X + data.Z**2
     found = adjplug.ldp(data, "X", "Y", **options)
     assert (found.adjustment_set, found.partition["Z"]) == (("Z",), Role.CONFOUNDER)
-    assert found.formula() == "Y ~ X + Z + Z.pow(2.0)"
+    assert smf.ols(found.formula(), data.rename(columns=str)).fit().params["X"] == pytest.approx(1, abs=0.04)
 
 
 @pytest.mark.parametrize("leak", ["W ** 2", "U ** 2", "W * X", "abs(W)"])

@@ -43,7 +43,9 @@ MESSES = {
     "repeated index": lambda d: d.set_axis([0] * ROWS),
     "gaps everywhere": lambda d: d.mask(np.random.default_rng(1).random(d.shape) < 0.08),
     "mostly empty column": lambda d: d.assign(lab=(d.age + noise()).mask(gaps(0.99))),
-    "gappy cause of the outcome": lambda d: d.assign(score=d.score + noise(), lab=np.where(gaps(0.3), np.nan, noise())),
+    "gappy cause of the outcome": lambda d: d.assign(
+        score=d.score + noise(3), lab=np.where(gaps(0.3), np.nan, noise(3))
+    ),
     "junk": lambda d: d.assign(one=1, empty=np.nan, id=range(ROWS), note=[f"seen {i}" for i in range(ROWS)]),
     "copy of the exposure": lambda d: d.assign(dose=0.5 * d.drug, arm=d.drug.map({0: "control", 1: "treated"})),
     "copy of the outcome": lambda d: d.assign(points=(d.score * 22.046 + 3).round(2)),

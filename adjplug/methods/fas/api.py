@@ -2,32 +2,34 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
 
-from adjplug.data import Name
+from adjplug.data import Name, Table
+from adjplug.data.table import weighting
+from adjplug.effects.overlap import empty_strata
 from adjplug.errors import AdjplugWarning, DataError
-from adjplug.methods.fas.candidates import Candidates, choose_candidates
-from adjplug.methods.fas.design import fit_basis, fit_design
+from adjplug.independence.shapes import refine
+from adjplug.knowledge import Knowledge
+from adjplug.methods.fas.candidates import Candidates, choose_candidates, least_squares
+from adjplug.methods.fas.discrepancies import shares_within
 from adjplug.methods.fas.graphical import check_size, graphical_prior
 from adjplug.methods.fas.hypotheses import Hypotheses, every_network_set
 from adjplug.methods.fas.membership import doubtful_members
 from adjplug.methods.fas.network import Network
 from adjplug.methods.fas.outcomes import Means, Results
-from adjplug.methods.fas.overlap import empty_strata
 from adjplug.methods.fas.personal import Personal
+from adjplug.methods.fas.population import Population, fit_population
 from adjplug.methods.fas.priors import SetPrior
 from adjplug.methods.fas.question import Question, read_question
-from adjplug.methods.fas.regression import Regression
+from adjplug.methods.fas.regression import Regression, for_regression
 from adjplug.methods.fas.result import FASResult, Scored
-from adjplug.methods.fas.rows import Rows
 from adjplug.methods.fas.scoring import Posterior, Scorer
 from adjplug.methods.fas.search import MOST_EXHAUSTIVE, RegressionSearch
-from adjplug.methods.fas.selection import Selection, fit_selection
-from adjplug.methods.fas.ties import Ties
 from adjplug.methods.fas.trial import Trial
 from adjplug.methods.fas.verdict import decide
 from adjplug.methods.fas.words import overlap_note
@@ -74,41 +76,57 @@ def fas(
         The seed or generator of the posterior draws. The default makes each call repeat exactly.
     progress
         Show a progress bar on a terminal or in a notebook when a step takes over a second.
+
+    Returns
+    -------
+    FASResult
+        Its `adjustment_set` is a tuple of columns, ``()`` to adjust for nothing, or ``None`` for no answer.
+
+    Examples
+    --------
+    Counts of records, in which the old get the drug more often and have more pain:
+
+    >>> import pandas as pd
+    >>> cells = pd.MultiIndex.from_product([[0, 1]] * 3, names=["old", "drug", "pain"]).to_frame(index=False)
+    >>> records = cells.assign(n=[3600, 400, 700, 300, 500, 500, 1200, 2800])
+    >>> trial = Trial({0: {0: 700, 1: 300}, 1: {0: 500, 1: 500}})
+    >>> fas(records, "drug", "pain", trial, weights="n").adjustment_set
+    ('old',)
     """
     if prior not in ("default", "graphical"):
         raise DataError(f"Unknown prior {prior!r}. Use 'default' or 'graphical'.")
-    knowledge = {"pretreatment": pretreatment, "require": require, "forbid": forbid}
-    question = read_question(data, exposure, outcome, trial, **knowledge, weights=weights, progress=progress)
+    knowledge = Knowledge.read(pretreatment=pretreatment, require=require, forbid=forbid)
+    question = read_question(data, exposure, outcome, trial, knowledge, weights, progress)
     table, results, generator = question.table, question.results, np.random.default_rng(rng)
     if prior == "graphical":
-        check_size([name for name in table.covariates if name not in question.forbid])
+        check_size([name for name in table.covariates if name not in knowledge.forbid])
     candidates = choose_candidates(question, progress)
     rows, names = candidates.rows, candidates.names
     check_arms(rows, results.arms)
 
     trials = list(zip(question.marginals, question.participants, strict=True))
-    selections = [fit_selection(marginals, rows, size) for marginals, size in trials if marginals]
+    populations = [fit_population(marginals, rows, size) for marginals, size in trials if marginals]
     reports = np.array([bool(marginals) for marginals in question.marginals])
     set_prior = SetPrior(
-        required=np.array([name in question.require for name in names], bool),
-        baseline=np.array([name in question.pretreatment or name in question.reported for name in names], bool),
+        required=np.array([name in knowledge.require for name in names], bool),
+        baseline=np.array([name in knowledge.pretreatment or name in question.reported for name in names], bool),
     )
     if prior == "graphical":
         set_prior = graphical_prior(table, names, set_prior, generator, progress)
     scorer = Scorer(results, np.cumsum(reports) * reports, rows, names, set_prior.no_set)
-    model, hypotheses, doubts = predict(question, candidates, selections, set_prior, scorer, generator, progress)
+    model, hypotheses, doubts = predict(question, candidates, populations, set_prior, scorer, generator, progress)
     posterior = scorer.posterior(hypotheses.predictions, hypotheses.priors, generator)
-    selected = len(selections) == len(trials) and all(selection.differs for selection in selections)
+    selected = len(populations) == len(trials) and all(one.differs for one in populations)
     result = conclude(question, candidates, model, hypotheses, doubts, posterior, selected)
     if result.verdict == "supported" and result.extrapolated_share > NOTABLE_GAP:
         warnings.warn(overlap_note(result), AdjplugWarning, stacklevel=2)
-    return result
+    return replace(result, weighting=weighting(weights))
 
 
 def predict(
     question: Question,
     candidates: Candidates,
-    selections: list[Selection],
+    populations: list[Population],
     prior: SetPrior,
     scorer: Scorer,
     rng: np.random.Generator,
@@ -118,12 +136,12 @@ def predict(
     rows, names = candidates.rows, candidates.names
     if candidates.tabular:
         forbidden = [name for name in question.reported if name not in names]
-        network = Network(rows, [*names, *forbidden], selections, question.results.arms)
+        network = Network(rows, [*names, *forbidden], populations, question.results.arms)
         if network.fits():
             return network, every_network_set(network, prior, rng, progress), lambda members, _: np.zeros_like(members)
-    design = fit_design(rows, {name: fit_basis(rows, name) for name in names})
-    model = Regression(rows, design, selections, question.results)
-    search = RegressionSearch(model, Ties(rows, design), prior, rng, progress)
+    terms = refine(rows, names, candidates.terms)
+    model = Regression(rows, for_regression(rows, terms, names), populations, question.results)
+    search = RegressionSearch(model, least_squares(rows, terms, names), prior, rng, progress)
     hypotheses = search.exhaustive() if np.sum(~prior.required) <= MOST_EXHAUSTIVE else search.sampled(scorer)
     return model, hypotheses, partial(doubtful_members, search, scorer)
 
@@ -149,6 +167,8 @@ def conclude(
     members = tuple(name for name, inside in zip(names, hypotheses.sets[verdict.chosen], strict=True) if inside)
     supported = verdict.name == "supported"
     strata, gap = empty_strata(rows, members, results.arms, jointly=isinstance(model, Network))
+    terms = refine(rows, members if supported else (), model.terms if isinstance(model, Regression) else None)
+    terms = terms.over({name: rows.columns[name] for name in terms.bases}, rows.sampling)
     order = np.argsort(-probabilities, kind="stable")
     arm_labels = table.columns[table.exposure].levels or ()
     return FASResult(
@@ -160,7 +180,8 @@ def conclude(
         set_aside={**table.set_aside, **candidates.set_aside},
         columns=tuple(table.columns),
         categorical=table.categorical,
-        curved=model.design.curved if isinstance(model, Regression) else (),
+        curved=terms.curved,
+        terms=terms,
         participants=tuple(question.participants),
         arms=tuple(arm_labels[code] for code in results.arms),
         levels=table.columns[table.outcome].levels,
@@ -185,24 +206,26 @@ def conclude(
         _results=results,
         _unadjusted=unadjusted(rows, results),
         _strata=strata,
-        _personal=Personal.of(model.conditional(members), members, question) if supported else None,
+        _personal=Personal(model.conditional(members), terms.bases) if supported else None,
     )
 
 
-def check_arms(rows: Rows, arms: np.ndarray) -> None:
-    exposure = rows.table.exposure
-    for arm in arms[rows.arm_sizes[arms] == 0]:
-        label = (rows.table.columns[exposure].levels or ())[arm]
+def check_arms(rows: Table, arms: np.ndarray) -> None:
+    exposure = rows.exposure
+    for arm in np.setdiff1d(arms, rows[exposure]):
+        label = (rows.columns[exposure].levels or ())[arm]
         raise DataError(
             f"No row with {exposure!r} equal to {label!r} has values in the other columns that are needed. "
             "Fill in the missing values, or leave that arm out of the trial."
         )
 
 
-def unadjusted(rows: Rows, results: Results) -> tuple[np.ndarray, np.ndarray]:
+def unadjusted(rows: Table, results: Results) -> tuple[np.ndarray, np.ndarray]:
     """Each arm's plain mean response, and the standard error of that."""
-    shares = rows.shares_within(results.arms).T
-    means = shares @ rows.responses
-    errors = np.sqrt(np.maximum(shares @ rows.responses**2 - means**2, 0) * (shares**2 @ (1 / rows.counts))[:, None])
+    shares, responses = shares_within(rows, results.arms), rows.columns[rows.outcome].responses().T
+    means = shares @ responses
+    errors = np.sqrt(
+        np.maximum(shares @ responses**2 - means**2, 0) * (shares**2 @ (1 / rows.sampling.counts))[:, None]
+    )
     scale = results.scale
     return (scale.decode(means), errors * scale.sd) if isinstance(scale, Means) else (means, errors)

@@ -14,12 +14,13 @@ import numpy as np
 
 from adjplug.data import Name, Table
 from adjplug.errors import DataError
+from adjplug.independence import named_test
 from adjplug.methods.fas.priors import SetPrior, all_subsets
 from adjplug.progress import track
 
 MOST_COVARIATES = 3  # five variables have 30 million graphs; six have 124 billion
 MOST_GRAPHS = 60_000  # past this many, the shares are those of a random sample
-ALPHA = 0.01
+CLAIM_ALPHA = 0.01
 DOUBT = 0.02  # the prior left for what the graphs rule out, since a test can err
 
 Claim = tuple[int, int, tuple[int, ...]]  # two variables and a conditioning set
@@ -74,9 +75,8 @@ class GraphicalPrior(SetPrior):
 
     def __call__(self, sets: np.ndarray) -> np.ndarray:
         masks = sets @ (1 << np.arange(sets.shape[1])[::-1])
-        return (self.shares[masks] + DOUBT * (self.shares.max() or 1) / len(self.shares)) * sets[:, self.required].all(
-            1
-        )
+        floor = DOUBT * (self.shares.max() or 1) / len(self.shares)
+        return (self.shares[masks] + floor) * sets[:, self.required].all(1)
 
     def given_orders(self, sets: np.ndarray, order_scores: np.ndarray) -> np.ndarray:
         return self(sets)
@@ -110,13 +110,11 @@ def claims(size: int) -> Iterator[Claim]:
 
 def weigh_claims(table: Table, names: Sequence[Name]) -> dict[Claim, int]:
     """Positive for a dependence, negative for an independence. A test without power is left out."""
-    from adjplug.independence import named_test
-
     columns = {name: table.columns[name] for name in (table.exposure, table.outcome, *names)}
     test = named_test("auto", replace(table, columns=columns))
     found = {(a, b, given): test([a], b, given) for a, b, given in claims(len(columns))}
     return {
-        claim: int(np.clip(one.strength[0], 1, 10)) if one.p[0] < ALPHA else -3
+        claim: int(np.clip(one.strength[0], 1, 10)) if one.p[0] < CLAIM_ALPHA else -3
         for claim, one in found.items()
         if not np.isnan(one.p[0])
     }

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from adjplug.methods.fas.network import Network
-from adjplug.methods.fas.priors import SetPrior, all_subsets
-from adjplug.methods.fas.ties import MOST_DRIFT
+from adjplug.methods.fas.priors import MOST_DRIFT, SetPrior, all_subsets
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from adjplug.data import Column, Name
+from adjplug.data import Column, Name, show
+from adjplug.data.labels import categories, level_numbers, match
 from adjplug.errors import DataError
-from adjplug.methods.fas.labels import categories, level_numbers, match, show
 from adjplug.methods.fas.trial import MeanAndSD
 
 MOST_UNREACHABLE = 0.05
@@ -64,7 +64,7 @@ def unreachable(name: Name, why: str) -> DataError:
 
 def read_marginal(name: Name, reported: dict[Hashable, float] | MeanAndSD, column: Column, size: int) -> Marginal:
     """One row of a baseline table, for a trial of this size, in the column's own terms."""
-    values = column.values if column.missing is None else column.values[~column.missing]
+    values = column.values[column.known]
     if isinstance(reported, MeanAndSD):
         if column.levels is None:
             return Moments(reported, 2 * np.std(values / column.unit) * column.unit)

@@ -1,22 +1,23 @@
 """Algorithm 2's predictions for categorical columns: every subset's adjusted estimate, from a network's posterior."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 from math import prod
 
 import numpy as np
 
 from adjplug.data import Name, Table
-from adjplug.methods.fas.design import MOST_INDICATORS
+from adjplug.data.counts import tabulate
+from adjplug.data.regression import FEW_LEVELS
+from adjplug.methods.fas.population import Population
 from adjplug.methods.fas.priors import all_subsets
-from adjplug.methods.fas.rows import Rows
-from adjplug.methods.fas.selection import Selection
-from adjplug.methods.fas.structure import learn_structure, sum_by_subset, with_totals
 from adjplug.progress import track
+from adjplug.structure.exact import learn_structure, sum_by_subset, with_totals
 
-DRAWS = 64
+NETWORK_DRAWS = 64
 CELLS_AT_ONCE = 4_000_000
-PRIOR_ROWS = 0.4  # for each combination of a variable's parents
+FAMILY_PRIOR_ROWS = 0.4  # for each combination of a variable's parents
 MOST_MISFIT = 1.2  # chi-square per degree of freedom
 TIE = 1e-9
 
@@ -26,7 +27,7 @@ def table_cells(table: Table, names: Iterable[Name]) -> float:
     levels = [table.columns[name].size for name in (table.exposure, table.outcome, *names)]
     return (
         levels[0] * levels[1] * prod(size + 1 for size in levels[2:])
-        if all(0 < size <= MOST_INDICATORS for size in levels)
+        if all(0 < size <= FEW_LEVELS for size in levels)
         else np.inf
     )
 
@@ -34,13 +35,15 @@ def table_cells(table: Table, names: Iterable[Name]) -> float:
 class Network:
     """Tables have an axis each for the exposure, the outcome and the covariates, then one for the draws."""
 
-    def __init__(self, rows: Rows, names: Sequence[Name], selections: Sequence[Selection], arms: np.ndarray) -> None:
+    def __init__(self, rows: Table, names: Sequence[Name], populations: Sequence[Population], arms: np.ndarray) -> None:
         self.names, self.arms = list(names), arms
-        self.counts = counts = rows.tabulate([rows.table.exposure, rows.table.outcome, *names])
+        self.counts = counts = tabulate(
+            [rows.columns[name] for name in (rows.exposure, rows.outcome, *names)], rows.sampling
+        )
         self.structure = learn_structure(counts)
         self.dirichlets = [posterior(counts, node, parents) for node, parents in self.structure.parents.items()]
         self.mean = self.joint([alpha[..., None] for alpha in self.dirichlets])
-        self.tilts = [self.tilt(selection) for selection in selections]
+        self.tilts = [self.tilt(population) for population in populations]
 
     def joint(self, amounts: list[np.ndarray]) -> np.ndarray:
         """The product of the conditional tables that are proportional to these amounts."""
@@ -58,19 +61,19 @@ class Network:
         freedom = sum(a * b for a, b in combinations(np.subtract(self.counts.shape, 1).tolist(), 2))
         return bool(statistics[pairs].sum() < MOST_MISFIT * freedom + 10)
 
-    def tilt(self, selection: Selection) -> np.ndarray:
+    def tilt(self, population: Population) -> np.ndarray:
         logs = np.zeros([1] * self.mean.ndim)
-        for name in selection.marginals:
+        for name in population.marginals:
             axis = 2 + self.names.index(name)
-            factor = selection.log_factor(name, np.arange(self.mean.shape[axis]))
+            factor = population.log_factor(name, np.arange(self.mean.shape[axis]))
             logs = logs + factor.reshape(-1, *[1] * (self.mean.ndim - axis - 1))
         return np.exp(logs - logs.max())
 
     def adjust(self, joint: np.ndarray, unused: tuple[int, ...] = ()) -> np.ndarray:
         """Equation 1 for every subset of the covariates in use: (subset, draw, population, arm, level)."""
-        populations = [joint, *(joint * tilt.astype(joint.dtype) for tilt in self.tilts)]
+        tables = [joint, *(joint * tilt.astype(joint.dtype) for tilt in self.tilts)]
         estimates = []
-        for table in populations:
+        for table in tables:
             table = table.sum(unused) if unused else table
             axes = range(2, table.ndim - 1)
             pyxz = with_totals(table, axes)
@@ -94,10 +97,12 @@ class Network:
         used = sets.any(0)
         masks = sets[:, used] @ (1 << np.arange(used.sum())[::-1])
         unused = tuple((2 + np.flatnonzero(~used)).tolist())
-        amounts = [rng.standard_gamma(alpha[..., None], (*alpha.shape, DRAWS)) + 1e-4 for alpha in self.dirichlets]
+        amounts = [
+            rng.standard_gamma(alpha[..., None], (*alpha.shape, NETWORK_DRAWS)) + 1e-4 for alpha in self.dirichlets
+        ]
         step = max(1, CELLS_AT_ONCE // prod(size + 1 for size in self.mean.shape[:-1]))
         batches = []
-        for start in track(range(0, DRAWS, step), "Scoring sets", show=progress):
+        for start in track(range(0, NETWORK_DRAWS, step), "Scoring sets", show=progress):
             joint = self.joint([amount[..., start : start + step].astype(np.float32) for amount in amounts])
             batches.append(self.adjust(joint, unused)[masks])
         return np.concatenate(batches, axis=1, dtype=float)
@@ -112,14 +117,14 @@ def posterior(counts: np.ndarray, node: int, parents: list[int]) -> np.ndarray:
     """The Dirichlet parameters of one conditional table. The prior leans to the variable's overall shares."""
     family = counts.sum(tuple(set(range(counts.ndim)) - {node, *parents}), keepdims=True)
     overall = family.sum(tuple(parents), keepdims=True) + 1
-    return family + PRIOR_ROWS * overall / overall.sum()
+    return family + FAMILY_PRIOR_ROWS * overall / overall.sum()
 
 
+@dataclass(frozen=True, eq=False)
 class ConditionalTable:
     """P(outcome | exposure, set), looked up by the codes of the set's columns."""
 
-    def __init__(self, table: np.ndarray) -> None:
-        self.table = table
+    table: np.ndarray
 
     def __call__(self, values: Mapping[Name, np.ndarray], length: int) -> np.ndarray:
         return np.broadcast_to(self.table[tuple(values.values())], (length, *self.table.shape[-2:]))

@@ -11,20 +11,25 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
-from adjplug.data import Column, Name
+from adjplug.data import Column, Name, show
+from adjplug.data.labels import categories, match, match_all
+from adjplug.data.outcome import Outcome
+from adjplug.data.sampling import Sampling
 from adjplug.errors import AdjplugWarning, DataError
-from adjplug.methods.fas.labels import categories, level_numbers, match, match_all, show
 from adjplug.methods.fas.trial import Trial
 
 MOST_OUTCOME_LEVELS = 20
 COMMON_SHARE = 0.05
 
 
+@dataclass(eq=False)
 class Counts:
     """A categorical outcome. Each level in turn splits off from those left, by a share written as an angle."""
 
-    def __init__(self, counts: np.ndarray) -> None:
-        self.counts = counts  # a row per trial arm, a column per level
+    counts: np.ndarray  # a row per trial arm, a column per level
+
+    def __post_init__(self) -> None:
+        counts = self.counts
         self.order = np.argsort(counts.sum(0), kind="stable")  # the commonest last, so each split has many to split
         self.events, self.sizes = splits(counts[:, self.order])
         self.observed = angle(self.events, self.sizes)
@@ -70,15 +75,19 @@ def angle(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     return 2 * np.arcsin(np.sqrt(np.clip(part / (whole + 1e-30), 0, 1)))
 
 
+@dataclass(eq=False)
 class Means:
     """A continuous outcome, in standard deviations from the mean."""
 
-    def __init__(self, summaries: np.ndarray, centre: float, sd: float) -> None:
-        self.centre, self.sd = centre, sd
-        self.means, sds, self.sizes = np.hsplit(summaries, 3)  # a row per trial arm
+    summaries: np.ndarray  # a row per trial arm: its mean, standard deviation and size
+    centre: float
+    sd: float
+
+    def __post_init__(self) -> None:
+        self.means, sds, self.sizes = np.hsplit(self.summaries, 3)
         self.observed = self.encode(self.means)
         # A small arm's own spread is noisy: lean on the rows' spread as on two more participants.
-        self.variance = ((self.sizes - 1) * (sds / sd) ** 2 + 2) / (self.sizes - 1) / self.sizes
+        self.variance = ((self.sizes - 1) * (sds / self.sd) ** 2 + 2) / (self.sizes - 1) / self.sizes
         self.vague_mean = np.zeros(1)
         self.vague_sd = max(2.0, float(np.abs(self.observed).max()))
 
@@ -114,7 +123,7 @@ class Results:
     arm: np.ndarray  # for each trial arm, its place in `arms`
 
 
-def read_counts(trials: Sequence[Trial], column: Column, name: Name) -> tuple[Counts, Column]:
+def line_up_counts(trials: Sequence[Trial], column: Column, name: Name) -> tuple[Counts, Column]:
     remedy = "For a continuous outcome use Trial.from_means, or cut the column as the trial did."
     column = categories(column, name, remedy, MOST_OUTCOME_LEVELS)
     levels = column.levels or ()
@@ -138,14 +147,11 @@ def check_unlisted(unlisted: list[Hashable], listed: np.ndarray, column: Column,
         warnings.warn(f"{message} It is taken to be 0.", AdjplugWarning, stacklevel=2)
 
 
-def read_means(trials: Sequence[Trial], column: Column, name: Name, weights: np.ndarray | None) -> tuple[Means, Column]:
-    values = column.values
-    if column.levels is not None:
-        values = np.append(level_numbers(column.levels, name, "Give the trial as counts per level."), np.nan)[values]
-    known = slice(None) if column.missing is None else ~column.missing
-    seen, weights = values[known] / column.unit, None if weights is None else weights[known]
-    centre = np.average(seen, weights=weights)
-    sd = np.sqrt(np.average((seen - centre) ** 2, weights=weights))
+def line_up_means(trials: Sequence[Trial], column: Column, name: Name, sampling: Sampling) -> tuple[Means, Column]:
+    values = Outcome(name).values(column)
+    seen, sampling = values[column.known] / column.unit, sampling.take(column.known)
+    centre = sampling.mean(seen)
+    sd = np.sqrt(sampling.mean((seen - centre) ** 2))
     summaries = np.array([row for trial in trials for row in trial.means.values()], float)
     scale = Means(summaries, centre * column.unit, sd * column.unit)
     return scale, Column(scale.encode(values), None, column.missing)

@@ -4,13 +4,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-NO_SET = 0.3  # however many candidates there are
+NO_SET_PRIOR = 0.3  # however many candidates there are
 # Tables differ: in one nearly every covariate predates the exposure, in another many follow it. So the rate at which
 # covariates belong in the set is itself uncertain, and "all of them" keeps its share however many there are.
 RATES = np.array([0.2, 0.5, 0.85, 0.995])
 RATE_PRIOR = np.array([0.1, 0.3, 0.3, 0.3])
 BASELINE_RATE = 0.9  # at least, for a covariate known to predate the exposure
 ORDER_DOUBT = 0.1  # the prior that ignores what the rows suggest about which covariates follow the exposure
+MOST_DRIFT = 0.5  # standard errors by which leaving members out may move a set's estimate, all of them together
 ORDER_SCALE = 2.0  # the shortfall in log score that costs a set three quarters of its prior
 
 
@@ -20,7 +21,7 @@ class SetPrior:
 
     required: np.ndarray
     baseline: np.ndarray
-    no_set: float = field(default=NO_SET, kw_only=True)
+    no_set: float = field(default=NO_SET_PRIOR, kw_only=True)
 
     @property
     def rates(self) -> np.ndarray:

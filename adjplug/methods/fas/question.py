@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from adjplug.data import Name, Table, as_names, read_table
+from adjplug.data.labels import categories, match_all
 from adjplug.data.names import check_names
 from adjplug.data.relations import without_relations
 from adjplug.data.table import as_pandas
 from adjplug.errors import DataError
-from adjplug.methods.fas.labels import categories, match_all, show
+from adjplug.knowledge import Knowledge
 from adjplug.methods.fas.marginals import Marginal, check_constant, read_marginal
-from adjplug.methods.fas.outcomes import Counts, Means, Results, read_counts, read_means
+from adjplug.methods.fas.outcomes import Counts, Means, Results, line_up_counts, line_up_means
 from adjplug.methods.fas.trial import Trial
 
 MOST_EXPOSURE_LEVELS = 50
@@ -27,9 +28,7 @@ class Question:
     results: Results
     marginals: list[dict[Name, Marginal]]  # per trial
     participants: list[int]  # per trial
-    pretreatment: tuple[Name, ...]
-    require: tuple[Name, ...]
-    forbid: tuple[Name, ...]
+    knowledge: Knowledge
 
     @property
     def reported(self) -> tuple[Name, ...]:
@@ -37,28 +36,24 @@ class Question:
 
 
 def read_question(
-    data: Any,
-    exposure: Name,
-    outcome: Name,
-    trial: Any,
-    *,
-    pretreatment: Any,
-    require: Any,
-    forbid: Any,
-    weights: Any,
-    progress: bool,
+    data: Any, exposure: Name, outcome: Name, trial: Any, knowledge: Knowledge, weights: Any, progress: bool
 ) -> Question:
-    trials = as_trials(trial)
-    pretreatment, require, forbid = as_names(pretreatment), as_names(require), as_names(forbid)
-    if both := [name for name in require if name in forbid]:
-        raise DataError(f"{show(both)} is both required and forbidden. Keep it in one of the two.")
-    frame = as_pandas(data)
+    trials, frame = as_trials(trial), as_pandas(data)
     reported = [name for one in trials for name in one.marginals]
-    declared = as_names([*pretreatment, *require, *reported])
-    table = read_table(frame, exposure, outcome, declared=declared, weights=weights, progress=progress)
-    check_names(frame.columns.tolist(), exposure, outcome, forbid)
-    table = usable_part(table, [*pretreatment, *require], [*require, *reported], forbid)
+    table = read_table(
+        frame, exposure, outcome, declared=[*knowledge.declared, *reported], weights=weights, progress=progress
+    )
+    check_names(frame.columns.tolist(), exposure, outcome, knowledge.forbid)
+    table = usable_part(table, knowledge, [*knowledge.require, *reported])
+    participants = [sum(one.sizes.values()) for one in trials]
+    results, lined_up = line_up(trials, table)
+    marginals = [read_baseline(one, size, table, frame) for one, size in zip(trials, participants, strict=True)]
+    return Question(lined_up, results, marginals, participants, knowledge)
 
+
+def line_up(trials: Sequence[Trial], table: Table) -> tuple[Results, Table]:
+    """The trials' results in the table's codes, and the table with its pair on the trials' scale."""
+    exposure, outcome = table.exposure, table.outcome
     remedy = "FAS needs an exposure whose values are the trial's arms: cut it into those groups."
     arms = categories(table.columns[exposure], exposure, remedy, MOST_EXPOSURE_LEVELS)
     codes = [match_all(one.sizes, arms.levels or (), exposure, "The trial's arms") for one in trials]
@@ -66,33 +61,23 @@ def read_question(
     covered = list(dict.fromkeys(listed))
     scale: Counts | Means
     if trials[0].counts:
-        scale, response = read_counts(trials, table.columns[outcome], outcome)
+        scale, response = line_up_counts(trials, table.columns[outcome], outcome)
     else:
-        scale, response = read_means(trials, table.columns[outcome], outcome, table.weights)
+        scale, response = line_up_means(trials, table.columns[outcome], outcome, table.sampling)
     if scale.observed.size > MOST_RESULTS:
         raise DataError(f"The trials have over {MOST_RESULTS} results. Pool the trials of one population.")
     owners = np.repeat(np.arange(len(trials)), [len(one) for one in codes])
     results = Results(scale, np.array(covered), owners, np.array([covered.index(code) for code in listed]))
-
-    participants = [sum(one.sizes.values()) for one in trials]
-    marginals = [read_baseline(one, size, table, frame) for one, size in zip(trials, participants, strict=True)]
-    table = replace(table, columns={**table.columns, exposure: arms, outcome: response})
-    pretreatment, require = (tuple(n for n in names if n in table.columns) for names in (pretreatment, require))
-    return Question(table, results, marginals, participants, pretreatment, require, forbid)
+    return results, replace(table, columns={**table.columns, exposure: arms, outcome: response})
 
 
-def usable_part(table: Table, declared: Sequence[Name], needed: Sequence[Name], forbid: Sequence[Name]) -> Table:
+def usable_part(table: Table, knowledge: Knowledge, needed: Sequence[Name]) -> Table:
     """The table without the forbidden columns and those that others determine, unless they are needed."""
-    allowed = {name: column for name, column in table.columns.items() if name not in forbid}
-    free = replace(table, columns=allowed)
-    try:
-        free = without_relations(free, declared)
-    except DataError:
-        # With nothing declared, the fault is that the arm fixes the outcome in these rows. A trial can judge that.
-        if declared or not table.columns[table.outcome].discrete:
-            raise
-    columns = {name: column for name, column in table.columns.items() if name in free.columns or name in needed}
-    return replace(table, columns=columns, set_aside={n: why for n, why in free.set_aside.items() if n not in columns})
+    free = table.only(name for name in table.covariates if name not in knowledge.forbid)
+    # In rows where the arm fixes the outcome, a trial can still judge whether it does so in truth.
+    free = without_relations(free, knowledge.declared, pair_may_match=table.columns[table.outcome].discrete)
+    kept = table.only([*free.names, *needed])
+    return replace(kept, set_aside={name: why for name, why in free.set_aside.items() if name not in kept.columns})
 
 
 def as_trials(trial: Any) -> Sequence[Trial]:

@@ -5,21 +5,32 @@ posterior is normal, with the covariance of its influence function, which does n
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit
 
-from adjplug.data import Name
-from adjplug.methods.fas.design import Design, terms_within
+from adjplug.data import Name, Table
+from adjplug.data.basis import Basis, Terms, needs, within
+from adjplug.data.counts import crosstab
+from adjplug.data.regression import FEW_LEVELS, Design, Fit, link, regress, whitened
 from adjplug.methods.fas.outcomes import Counts, Means, Results
-from adjplug.methods.fas.rows import Rows
-from adjplug.methods.fas.selection import Selection
+from adjplug.methods.fas.population import Population
 
-DRAWS = 256
+REGRESSION_DRAWS = 256
 SLOPE_PRECISION = 0.5  # of the prior on a standardised slope
-INTERCEPT_PRECISION = 0.01
-CONVERGED = 0.5  # the gain in log likelihood below which one more Newton step is the last
+
+
+def for_regression(rows: Table, terms: Terms, names: Sequence[Name]) -> Terms:
+    """These columns' terms, whitened. A wide category becomes its levels' shares of the arms.
+
+    Those are a balancing score, so they can stand in for indicators, which in one arm would often have no rows.
+    """
+    terms = terms.over({name: rows.columns[name] for name in names}, rows.sampling)
+    bases = dict(terms.bases)
+    for name in (name for name in names if rows.columns[name].size > FEW_LEVELS):
+        sizes = crosstab(rows[name], rows.columns[name].size, rows.columns[rows.exposure], rows.sampling)
+        bases[name] = Basis(bases[name].levels, table=sizes[:, 1:] / np.maximum(sizes.sum(1, keepdims=True), 1))
+    return whitened(rows, replace(terms, bases=bases))
 
 
 @dataclass(eq=False)
@@ -30,102 +41,72 @@ class Part:
     response: np.ndarray
     weights: np.ndarray  # scaled to add up to the effective number of rows
     logistic: bool
-    start: tuple[np.ndarray, np.ndarray] | None = None  # the coefficients and precision with every term
+    whole: Fit | None = None  # with every feature
 
-    def fit(self, columns: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The coefficients of these terms, whose columns are rows here; their precision; and the weighted residuals."""
-        columns = columns[:, self.rows]
-        penalty = prior_precision(terms)
-        slopes = np.zeros(len(terms))
-        if self.start is not None:  # the best stand-in, among these terms, for the fit with all of them
-            whole, precision = self.start
-            slopes = np.linalg.solve(precision[terms[:, None], terms], precision[terms] @ whole)
-        for _ in range(40):
-            fitted, slope = link(slopes @ columns, self.logistic)
-            scaled = columns * np.sqrt(self.weights * slope)
-            precision = scaled @ scaled.T + np.diag(penalty)
-            errors = self.weights * (self.response - fitted)
-            gradient = columns @ errors - penalty * slopes
-            step = np.linalg.solve(precision, gradient)
-            change = step @ columns
-            if self.logistic:  # a long step can overshoot where the curve is flat
-                shrink = 1 / max(1, np.sqrt(self.weights @ change**2 / max(self.weights.sum(), 1)) / 2)
-                step, change = step * shrink, change * shrink
-            slopes = slopes + step
-            if not self.logistic or step @ gradient < CONVERGED:
-                break
-        return slopes, precision, errors - self.weights * slope * change
-
-
-def prior_precision(terms: np.ndarray) -> np.ndarray:
-    return np.where(terms == 0, INTERCEPT_PRECISION, SLOPE_PRECISION)
-
-
-def link(scores: np.ndarray, logistic: bool) -> tuple[np.ndarray, np.ndarray | float]:
-    """The mean at these scores, and its slope."""
-    if not logistic:
-        return scores, 1.0
-    mean = expit(scores)
-    return mean, mean * (1 - mean)
+    def fit(self, features: np.ndarray, kept: np.ndarray) -> Fit:
+        """`features` are those whose numbers are `kept`."""
+        design, start = Design(features[:, self.rows]), None
+        if self.whole is not None:  # the best stand-in, among these features, for the fit with all of them
+            precision = self.whole.precision[kept]
+            start = np.linalg.solve(precision[:, kept], precision @ self.whole.slopes)
+        return regress(design, self.response, self.weights, design.prior(SLOPE_PRECISION), self.logistic, start)
 
 
 class Regression:
-    """Rows are sorted by arm. `columns` has a row per term, the intercept first."""
+    """Rows are sorted by arm. `features` has a row per feature, the intercept first."""
 
-    def __init__(self, rows: Rows, design: Design, selections: Sequence[Selection], results: Results) -> None:
-        self.design, self.names, self.results = design, list(design.bases), results
-        exposure = rows.table.exposure
-        self.rows = rows = rows.where(np.argsort(rows[exposure], kind="stable"))
-        columns, needs = design(rows, len(rows.index))
-        self.columns = np.vstack([np.ones(len(columns)), columns.T])
-        self.needs = np.vstack([np.zeros(len(self.names), bool), needs])
-        levels = rows.levels(rows.table.outcome)
-        responses = rows.responses[:, 1:] if levels == 2 else rows.responses
-        populations = [rows.weights, *(selection.weights(rows) for selection in selections)]
-        self.shares = [weights / weights.sum() for weights in populations]
-        self.parts = []
-        for shares in self.shares:
-            parts = []
-            for arm in results.arms:
-                inside = slice(*np.searchsorted(rows[exposure], [arm, arm + 1]))
-                weights = shares[inside]
-                weights = weights * weights.sum() / (weights**2 @ (1 / rows.counts[inside]) + 1e-300)
-                parts += [Part(inside, response[inside], weights, levels > 0) for response in responses.T]
-            for part in parts:
-                part.start = part.fit(self.columns, np.arange(len(self.columns)))[:2]
-            self.parts.append(parts)
+    def __init__(self, rows: Table, terms: Terms, populations: Sequence[Population], results: Results) -> None:
+        self.terms, self.names, self.results = terms, list(terms.bases), results
+        self.rows = rows = rows.where(np.argsort(rows[rows.exposure], kind="stable"))
+        blocks = {(): np.ones((1, rows.length))} | terms.features(rows.values)
+        self.features = np.vstack(list(blocks.values()))
+        self.needs = needs(list(blocks), list(map(len, blocks.values())), self.names)
+        weights = [rows.sampling.weights, *(population.weights(rows) for population in populations)]
+        self.shares = [one / one.sum() for one in weights]
+        self.parts = [[part for arm in results.arms for part in self._parts(shares, arm)] for shares in self.shares]
+
+    def _parts(self, shares: np.ndarray, arm: int) -> list[Part]:
+        rows, outcome = self.rows, self.rows.columns[self.rows.outcome]
+        inside = slice(*np.searchsorted(rows[rows.exposure], [arm, arm + 1]))
+        weights = shares[inside]
+        weights = weights * weights.sum() / (weights**2 @ (1 / rows.sampling.counts[inside]) + 1e-300)
+        responses = outcome.responses()[int(outcome.size == 2) :, inside]  # one of two levels tells the other
+        parts = [Part(inside, response, weights, outcome.discrete) for response in responses]
+        return [replace(part, whole=part.fit(self.features, np.arange(len(self.features)))) for part in parts]
 
     def predict(self, members: np.ndarray, noise: np.ndarray) -> np.ndarray:
         """Draws of one set's estimates, made from standard normal `noise`: (draw, population, arm, level)."""
-        terms = terms_within(self.needs, members)
-        columns = self.columns[terms]
-        means, influences, unseen = [], [], []
-        for shares, parts in zip(self.shares, self.parts, strict=True):
-            for part in parts:
-                slopes, precision, errors = part.fit(columns, terms)
-                fitted, slope = link(slopes @ columns, part.logistic)
-                means.append(shares @ fitted)
-                sensitivity = np.linalg.solve(precision, columns @ (shares * slope))
-                influence = shares * (fitted - means[-1])
-                influence[part.rows] += sensitivity @ columns[:, part.rows] * errors
-                influences.append(influence)
-                # Where an arm has no rows, the slopes are only as sure as their prior.
-                unseen.append(prior_precision(terms) @ sensitivity**2)
-        scaled = np.array(influences) / np.sqrt(self.rows.counts)
+        kept = within(self.needs, members)
+        features = self.features[kept]
+        pairs = ((shares, part) for shares, parts in zip(self.shares, self.parts, strict=True) for part in parts)
+        means, influences, unseen = zip(*(self._mean(features, kept, *pair) for pair in pairs), strict=True)
+        scaled = np.array(influences) / np.sqrt(self.rows.sampling.counts)
         variances, directions = np.linalg.eigh(scaled @ scaled.T + np.diag(unseen))
         draws = means + noise @ (directions * np.sqrt(np.maximum(variances, 0))) @ directions.T
         return as_outcome(draws.reshape(len(noise), len(self.shares), len(self.results.arms), -1), self.results.scale)
 
+    @staticmethod
+    def _mean(
+        features: np.ndarray, kept: np.ndarray, shares: np.ndarray, part: Part
+    ) -> tuple[float, np.ndarray, float]:
+        """The part's mean over a population, each row's influence on it, and the variance that the prior leaves it."""
+        slopes, precision, errors, _ = part.fit(features, kept)
+        fitted, gain = link(slopes @ features, part.logistic)
+        mean, sensitivity = shares @ fitted, np.linalg.solve(precision, features @ (shares * gain))
+        influence = shares * (fitted - mean)
+        influence[part.rows] += sensitivity @ features[:, part.rows] * errors
+        # Where an arm has no rows, the slopes are only as sure as their prior.
+        return mean, influence, Design(features).prior(SLOPE_PRECISION) @ sensitivity**2
+
     def noise(self, rng: np.random.Generator) -> np.ndarray:
-        half = rng.standard_normal((DRAWS // 2, sum(map(len, self.parts))))
+        half = rng.standard_normal((REGRESSION_DRAWS // 2, sum(map(len, self.parts))))
         return np.vstack([half, -half]) / np.sqrt(np.mean(half**2, axis=0))
 
     def conditional(self, names: Sequence[Name]) -> "ConditionalCurve":
-        terms = terms_within(self.needs, np.array([name in names for name in self.names], bool))
-        slopes = np.array([part.fit(self.columns[terms], terms)[0] for part in self.parts[0]])
-        return ConditionalCurve(
-            self.design.only(names), slopes.reshape(len(self.results.arms), -1, len(terms)), self.results.scale
-        )
+        kept = within(self.needs, np.array([name in names for name in self.names], bool))
+        slopes = np.array([part.fit(self.features[kept], kept).slopes for part in self.parts[0]])
+        slopes = slopes.reshape(len(self.results.arms), -1, len(kept))
+        return ConditionalCurve(self.terms.only(names), slopes, self.results.scale)
 
 
 def as_outcome(responses: np.ndarray, scale: Counts | Means) -> np.ndarray:
@@ -140,10 +121,11 @@ def as_outcome(responses: np.ndarray, scale: Counts | Means) -> np.ndarray:
 class ConditionalCurve:
     """P(outcome | exposure, set), or the outcome's mean, from the regression on the set's columns."""
 
-    design: Design
-    slopes: np.ndarray  # (arm, response, term)
+    terms: Terms
+    slopes: np.ndarray  # (arm, response, feature)
     scale: Counts | Means
 
     def __call__(self, values: Mapping[Name, np.ndarray], length: int) -> np.ndarray:
-        scores = self.slopes[..., 0] + np.einsum("nt,art->nar", self.design(values, length)[0], self.slopes[..., 1:])
+        features = np.vstack([np.ones(length), *self.terms.features(values).values()])
+        scores = np.einsum("fn,arf->nar", features, self.slopes)
         return as_outcome(link(scores, isinstance(self.scale, Counts))[0], self.scale)

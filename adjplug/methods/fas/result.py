@@ -9,18 +9,19 @@ import numpy as np
 import pandas as pd
 
 from adjplug.data import Name
+from adjplug.data.labels import baseline
 from adjplug.data.table import as_pandas
+from adjplug.effects.arms import place_of
+from adjplug.effects.measures import read_measure, tails
+from adjplug.effects.overlap import EmptyStratum
 from adjplug.errors import NotIdentifiedError
-from adjplug.methods.answer import Answer
-from adjplug.methods.fas.contrasts import bounds, effects, reference_arm
 from adjplug.methods.fas.outcomes import Results
-from adjplug.methods.fas.overlap import EmptyStratum
 from adjplug.methods.fas.personal import Personal
-from adjplug.methods.fas.words import braces, summary
+from adjplug.methods.fas.words import NO_SET, braces, summary
+from adjplug.result import Answer
 
-NO_SET = "no set exists"
 UNSCORED = "sets not scored"
-DRAWS = 4_000
+COMPARISON_DRAWS = 4_000
 EFFECT_COLUMNS = ["arm", "reference", "outcome", "estimate", "lower", "upper"]
 
 
@@ -66,7 +67,7 @@ class FASResult(Answer):
 
     def interval(self, level: float = 0.95) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The lower and upper ends of the estimate's credible interval."""
-        lower, upper = bounds(self._require_draws(), level)
+        lower, upper = np.quantile(self._require_draws(), tails(level), axis=0)
         return self._by_arm(lower), self._by_arm(upper)
 
     def contrast(self, measure: str = "difference", *, reference: Hashable = None, level: float = 0.95) -> pd.DataFrame:
@@ -81,7 +82,7 @@ class FASResult(Answer):
         """The contrast by the trial alone, unadjusted, by the most probable sets, and combined, for a forest plot."""
         rng = np.random.default_rng(0)
         means, errors = self._unadjusted
-        noisy = means + errors * rng.standard_normal((DRAWS, *means.shape))
+        noisy = means + errors * rng.standard_normal((COMPARISON_DRAWS, *means.shape))
         sources = [
             ("trial", "trial alone", *self._trial_alone(rng)),
             ("unadjusted", "unadjusted", means, noisy if self.levels is None else noisy.clip(1e-9, 1 - 1e-9)),
@@ -146,6 +147,20 @@ class FASResult(Answer):
     def summary(self) -> str:
         return summary(self)
 
+    def plot(self, **options: Any) -> Any:
+        from adjplug.plots import plot_hypotheses  # matplotlib loads only when asked for
+
+        return plot_hypotheses(self, **options)
+
+    def _reference(self, label: Hashable) -> int:
+        return baseline(self.arms) or 0 if label is None else place_of(label, self.arms, self.exposure)
+
+    def _usual_arms(self, arm: Hashable, reference: Hashable) -> tuple[Hashable, Hashable]:
+        """Those of `contrast`, where the trial has two."""
+        if len(self.arms) != 2 or arm is not None:
+            return arm, reference
+        return self.arms[1 - self._reference(reference)], self.arms[self._reference(reference)]
+
     @property
     def _columns(self) -> tuple[Hashable, ...]:
         return self.levels or ("mean",)
@@ -167,13 +182,16 @@ class FASResult(Answer):
         return medians if self.levels is None else medians / medians.sum(1, keepdims=True)
 
     def _trial_alone(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        arms = [self._results.scale.alone(self._results.arm == arm, rng, DRAWS) for arm in range(len(self.arms))]
+        arms = [
+            self._results.scale.alone(self._results.arm == arm, rng, COMPARISON_DRAWS) for arm in range(len(self.arms))
+        ]
         return np.stack([mean for mean, _ in arms]), np.stack([draws for _, draws in arms], axis=1)
 
     def _effects(self, mean: np.ndarray, draws: np.ndarray, measure: str, reference: Hashable, level: float) -> list:
-        base = reference_arm(self.arms, reference)
-        point, spread = (effects(measure, outcomes, base, self.levels is None) for outcomes in (mean, draws))
-        lower, upper = bounds(spread, level)
+        base, compare = self._reference(reference), read_measure(measure, self.levels is not None).compare
+        with np.errstate(divide="ignore", invalid="ignore"):
+            point, spread = (compare(outcomes, outcomes[..., [base], :]) for outcomes in (mean, draws))
+        lower, upper = np.quantile(spread, tails(level), axis=0)
         return [
             (arm, self.arms[base], outcome, point[i, j], lower[i, j], upper[i, j])
             for i, arm in enumerate(self.arms)

@@ -10,10 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from adjplug.data import Name
-from adjplug.methods.fas.doubts import VAGUE_SHARE, VERSIONS, State
+from adjplug.data import Name, Table
+from adjplug.methods.fas.discrepancies import VAGUE_SHARE, VERSIONS, Unknowns
 from adjplug.methods.fas.outcomes import Counts, Results, log_normal
-from adjplug.methods.fas.rows import Rows
 
 PARTICLES = 2_000
 NUMBERS_AT_ONCE = 2_000_000
@@ -30,12 +29,12 @@ class Posterior:
 
 
 class Scorer:
-    """Takes normal distributions of the `State`, many at a time, to the trials' results."""
+    """Takes normal distributions of the `Unknowns`, many at a time, to the trials' results."""
 
     def __init__(
-        self, results: Results, populations: np.ndarray, rows: Rows, names: Sequence[Name], no_set: float
+        self, results: Results, populations: np.ndarray, rows: Table, names: Sequence[Name], no_set: float
     ) -> None:
-        self.results, self.scale, self.state = results, results.scale, State(results, populations)
+        self.results, self.scale, self.state = results, results.scale, Unknowns(results, populations)
         self.spreads = self.state.spreads(rows, names, results)
         self.vague_spread = self.state.vague_spread(self.scale.vague_sd)
         self.version_priors = np.array([1 - no_set, *(no_set * version.share for version in VERSIONS[1:])])

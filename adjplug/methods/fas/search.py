@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from adjplug.effects.least_squares import LeastSquares
 from adjplug.methods.fas.hypotheses import Hypotheses
-from adjplug.methods.fas.priors import ORDER_DOUBT, SetPrior, all_subsets, chances
+from adjplug.methods.fas.priors import MOST_DRIFT, ORDER_DOUBT, SetPrior, all_subsets, chances
 from adjplug.methods.fas.regression import Regression
 from adjplug.methods.fas.scoring import Scorer
-from adjplug.methods.fas.ties import Ties
 from adjplug.progress import track
+from adjplug.structure.precedence import Precedence
 
 MOST_EXHAUSTIVE = 8  # free candidates in a regression
 FIRST_ROUND = 192
@@ -18,11 +19,14 @@ READINGS = np.array([ORDER_DOUBT, 1 - ORDER_DOUBT])  # a set as it is, and witho
 class RegressionSearch:
     """Adaptive importance sampling. Weighting each set by one over its chance of being met keeps the sums fair."""
 
-    def __init__(self, model: Regression, ties: Ties, prior: SetPrior, rng: np.random.Generator, progress: bool):
-        self.model, self.ties, self.prior, self.rng, self.progress = model, ties, prior, rng, progress
+    def __init__(
+        self, model: Regression, quick: LeastSquares, prior: SetPrior, rng: np.random.Generator, progress: bool
+    ):
+        self.model, self.quick, self.prior, self.rng, self.progress = model, quick, prior, rng, progress
+        self.precedence = Precedence(quick.covariance, (quick.exposure_end, quick.pair_end), quick.needs, quick.size)
         self.noise = model.noise(rng)
-        self.later = ties.later(prior.required | prior.baseline)
-        self.unplaced = ties.unplaced(~self.later) & ~(prior.required | prior.baseline)
+        self.later = self.precedence.later(prior.required | prior.baseline)
+        self.unplaced = self.precedence.unplaced(~self.later) & ~(prior.required | prior.baseline)
         self.readings: dict[tuple[bool, ...], tuple[int, int]] = {}  # set -> its hypothesis, and its earlier part's
         self.numbers: dict[tuple[bool, ...], int] = {}  # smallest set -> hypothesis
         self.predictions: list[np.ndarray] = []
@@ -31,12 +35,12 @@ class RegressionSearch:
         new = [key for key in dict.fromkeys(map(tuple, sets.tolist())) if key not in self.readings]
         for key in track(new, "Scoring sets", show=self.progress):
             members = np.array(key, bool)
-            earlier = self.ties.earlier(members & ~self.later, self.prior.required | self.prior.baseline)
+            earlier = self.precedence.earlier(members & ~self.later, self.prior.required | self.prior.baseline)
             number = self.hypothesis(members)
             self.readings[key] = number, number if (earlier == members).all() else self.hypothesis(earlier)
 
     def hypothesis(self, members: np.ndarray) -> int:
-        members = self.ties.smallest(members, self.prior.required)
+        members = self.quick.smallest(members, self.prior.required, MOST_DRIFT)
         number = self.numbers.setdefault(tuple(members.tolist()), len(self.numbers))
         if number == len(self.predictions):
             self.predictions.append(self.model.predict(members, self.noise))

@@ -32,12 +32,21 @@ class ArmMean(NamedTuple):
 class Trial:
     """A randomized trial's published results.
 
-    `counts` maps each arm to its participants per outcome level; a frame with a row per arm also works.
-    `marginals` describes the participants at baseline, all arms together. Each covariate has one of:
+    Parameters
+    ----------
+    counts : mapping or DataFrame
+        Each arm's participants per outcome level. A frame has a row per arm.
+    marginals : mapping, optional
+        The participants at baseline, all arms together. Each covariate has one of:
 
-    - counts or shares per level, where 0 marks an exclusion criterion: `{"no": 420, "yes": 0}`;
-    - counts or shares per range, the low end included: `{(20, 40): 0.4, (40, 80): 0.6}`;
-    - a mean and a standard deviation: `(44.1, 16.1)` or `{"mean": 44.1, "sd": 16.1}`.
+        - counts or shares per level, where 0 marks an exclusion criterion: `{"no": 420, "yes": 0}`;
+        - counts or shares per range, the low end included: `{(20, 40): 0.4, (40, 80): 0.6}`;
+        - a mean and a standard deviation: `(44.1, 16.1)` or `{"mean": 44.1, "sd": 16.1}`.
+
+    Examples
+    --------
+    >>> Trial({"drug": {"yes": 19, "no": 184}, "placebo": {"yes": 10, "no": 207}}, marginals={"age": (44, 16)}).sizes
+    {'drug': 203, 'placebo': 217}
     """
 
     counts: dict[Hashable, dict[Hashable, int]]  # empty for a continuous outcome
@@ -46,21 +55,41 @@ class Trial:
 
     def __init__(self, counts: Any, *, marginals: Any = None) -> None:
         arms = as_mapping(counts, "The trial's counts", "{arm: {outcome level: participants}}")
-        self._fill({arm: read_counts(arm, row) for arm, row in arms.items()}, {}, marginals)
+        self._fill({arm: check_counts(arm, row) for arm, row in arms.items()}, {}, marginals)
 
     @classmethod
     def from_means(cls, arms: Any, *, marginals: Any = None) -> Self:
-        """A trial with a continuous outcome: `{arm: (mean, standard deviation, participants)}`."""
-        trial = object.__new__(cls)
+        """A trial with a continuous outcome.
+
+        Parameters
+        ----------
+        arms : mapping or DataFrame
+            Each arm's mean, standard deviation and participants.
+        marginals : mapping, optional
+            As in `Trial`.
+
+        Examples
+        --------
+        >>> Trial.from_means({"drug": (5.1, 2.0, 150), "placebo": (4.2, 2.1, 148)}).sizes
+        {'drug': 150, 'placebo': 148}
+        """
+        trial = cls.restore()
         arms = as_mapping(arms, "The trial's means", "{arm: (mean, sd, participants)}")
-        trial._fill({}, {arm: read_mean(arm, row) for arm, row in arms.items()}, marginals)
+        trial._fill({}, {arm: check_mean(arm, row) for arm, row in arms.items()}, marginals)
+        return trial
+
+    @classmethod
+    def restore(cls, **fields: Any) -> Self:
+        """From the fields of a trial that was checked before."""
+        trial = object.__new__(cls)
+        vars(trial).update(fields)
         return trial
 
     def _fill(self, counts: dict, means: dict, marginals: Any) -> None:
         if not counts and not means:
             raise DataError("The trial has no arms. Give the results of at least one.")
         table = {} if marginals is None else as_mapping(marginals, "The marginals", "{column: {level: count}}")
-        vars(self).update(counts=counts, means=means, marginals={c: read_marginal(c, row) for c, row in table.items()})
+        vars(self).update(counts=counts, means=means, marginals={c: check_marginal(c, row) for c, row in table.items()})
 
     @property
     def sizes(self) -> dict[Hashable, int]:
@@ -100,7 +129,7 @@ def as_count(given: Any, what: str) -> int:
     return round(number)
 
 
-def read_counts(arm: Hashable, row: Any) -> dict[Hashable, int]:
+def check_counts(arm: Hashable, row: Any) -> dict[Hashable, int]:
     levels = as_mapping(row, f"The counts of arm {arm!r}", "{outcome level: participants} (or use Trial.from_means)")
     counts = {level: as_count(n, f"The trial's count for arm {arm!r} and {level!r}") for level, n in levels.items()}
     if not any(counts.values()):
@@ -112,7 +141,7 @@ def respelt(row: Mapping) -> dict:
     return {PANDAS_NAMES.get(key, key): value for key, value in row.items()}
 
 
-def read_mean(arm: Hashable, row: Any) -> ArmMean:
+def check_mean(arm: Hashable, row: Any) -> ArmMean:
     try:
         mean, sd, n = ArmMean(**respelt(row)) if isinstance(row, Mapping) else ArmMean(*row)
     except TypeError:
@@ -127,7 +156,7 @@ def read_mean(arm: Hashable, row: Any) -> ArmMean:
     return checked
 
 
-def read_marginal(column: Name, row: Any) -> dict[Hashable, float] | MeanAndSD:
+def check_marginal(column: Name, row: Any) -> dict[Hashable, float] | MeanAndSD:
     what = f"The marginals of {column!r}"
     if isinstance(row, tuple | list) and len(row) == 2:
         row = dict(zip(MeanAndSD._fields, row, strict=True))

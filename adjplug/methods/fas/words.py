@@ -1,18 +1,17 @@
-"""A result in plain words."""
+"""A `FASResult` in plain words."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import Any
 
 from adjplug.data import Name, listing
-from adjplug.methods.fas.contrasts import baseline
+from adjplug.data.labels import baseline
+from adjplug.effects.measures import percent, rounded
 
-if TYPE_CHECKING:
-    from adjplug.methods.fas.result import FASResult
-
+NO_SET = "no set exists"
 NOTABLE_SHIFT = 0.25
 
 
-def summary(fit: "FASResult") -> str:
+def summary(fit: Any) -> str:
     lines = [f"FAS: the effect of {fit.exposure} on {fit.outcome}, from {fit.rows_used:,} rows and {trials(fit)}."]
     lines += [*verdict_lines(fit), *estimate_lines(fit)]
     if fit.draws is not None and fit.shift_probability > NOTABLE_SHIFT:
@@ -27,19 +26,19 @@ def summary(fit: "FASResult") -> str:
     return "\n".join(lines)
 
 
-def overlap_note(fit: "FASResult") -> str:
+def overlap_note(fit: Any) -> str:
     return (
         f"{fit.extrapolated_share:.1%} of the population is in strata of {braces(fit.best_set)} where an arm has "
         "no rows, so the estimate there rests on the model (see empty_strata)."
     )
 
 
-def trials(fit: "FASResult") -> str:
+def trials(fit: Any) -> str:
     count = len(fit.participants)
     return f"{'a trial' if count == 1 else f'{count} trials'} of {sum(fit.participants):,}"
 
 
-def verdict_lines(fit: "FASResult") -> list[str]:
+def verdict_lines(fit: Any) -> list[str]:
     close = f"is within {rounded(fit.tolerance, 2)} of the truth with probability {percent(fit.closeness)}"
     no_set = f"The probability that no set exists is {percent(fit.no_set_probability)}."
     if fit.verdict == "supported":
@@ -65,12 +64,12 @@ def verdict_lines(fit: "FASResult") -> list[str]:
     ]
 
 
-def estimate_lines(fit: "FASResult") -> list[str]:
+def estimate_lines(fit: Any) -> list[str]:
     if fit.draws is None:
         return ["There is no estimate: the trial's population differs from the data's, and no set links the two."]
     lines = []
     for arm, reference, outcome, effect, lower, upper in fit.contrast().to_numpy(object):
-        if fit.levels is None or len(fit.levels) > 2 or outcome != fit.levels[baseline(fit.levels)]:
+        if fit.levels is None or len(fit.levels) > 2 or outcome != fit.levels[baseline(fit.levels) or 0]:
             what = f"the mean of {fit.outcome}" if fit.levels is None else f"P({fit.outcome} = {outcome})"
             interval = f"95% interval {rounded(lower)} to {rounded(upper)}"
             lines.append(f"{arm} against {reference} changes {what} by {rounded(effect)} ({interval}).")
@@ -80,11 +79,3 @@ def estimate_lines(fit: "FASResult") -> list[str]:
 
 def braces(names: Iterable[Name]) -> str:
     return "{" + listing(names, 1_000) + "}"
-
-
-def rounded(number: float, digits: int = 3) -> str:
-    return f"{float(f'{number:.{digits}g}'):,g}"
-
-
-def percent(probability: float) -> str:
-    return "over 99%" if probability > 0.99 else "under 1%" if probability < 0.01 else f"{probability:.0%}"

@@ -1,21 +1,22 @@
 """The two entry points: check the options, choose the test, and run the search."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
-import numpy as np
-
-from adjplug.data import Name, Table, as_names, read_names, read_table
+from adjplug.data import Name, Table, read_names, read_table
+from adjplug.data.table import weighting
 from adjplug.errors import DataError
+from adjplug.graphs.roles import Role
 from adjplug.independence import Test, named_test
 from adjplug.independence.external import OneByOneTest, by_names
-from adjplug.methods.ldp.preparation import fit_facts
+from adjplug.knowledge import Knowledge
+from adjplug.methods.ldp.preparation import ask_a_test, ask_the_rows
 from adjplug.methods.ldp.result import LDPResult, Partition
-from adjplug.methods.ldp.roles import Role, assign_roles, meets_z5_criterion
-from adjplug.methods.ldp.search import search, search_table
+from adjplug.methods.ldp.roles import assign_roles, meets_z5_criterion
+from adjplug.methods.ldp.search import search, with_rows
 from adjplug.methods.ldp.stability import with_stability
-from adjplug.methods.ldp.tested import TestedFacts
 from adjplug.progress import job
 
 CITest = str | Callable[[Any, Any, tuple], float | None]
@@ -38,39 +39,62 @@ def ldp(
 ) -> LDPResult:
     """Find which columns to adjust for, from observational data alone.
 
-    Args:
-        data: A pandas, Polars or Arrow table.
-        exposure, outcome: Column names.
-        pretreatment: The columns that the exposure cannot affect.
-        assume_no_hidden_confounders: Answer without evidence. With `pretreatment`, assume that those columns
-            suffice, which gives a set unless it fixes the exposure exactly. Without, assume that no two columns have
-            a hidden common cause.
-        ci_test: "auto", "linear", "g", the name of a causal-learn test, or a function `(a, b, given) -> p-value`.
-            A function gets column names and answers every question alone, so `data` may have no rows.
-        alpha: The level of the tests.
-        weights: Frequency counts, or the name of their column.
-        resamples: How many subsamples to repeat the search on, to fill in the result's `stability`.
-        progress: Whether a long search draws a progress bar.
+    Parameters
+    ----------
+    data : table
+        A pandas, Polars or Arrow table.
+    exposure, outcome : name
+        Two of its columns.
+    pretreatment : names
+        The columns that the exposure cannot affect.
+    assume_no_hidden_confounders : bool
+        Answer without evidence. With `pretreatment`, assume that those columns suffice, which gives a set unless it
+        fixes the exposure exactly. Without, assume that no two columns have a hidden common cause.
+    ci_test : str or callable
+        "auto", "linear", "g", the name of a causal-learn test, or a function ``(a, b, given) -> p-value``. A function
+        gets column names and answers every question alone, so `data` may have no rows.
+    alpha : float
+        The level of the tests.
+    weights : name or array, optional
+        Frequency counts, or the name of their column.
+    resamples : int
+        How many subsamples to repeat the search on, to fill in the result's `stability`.
+    progress : bool
+        Whether a long search draws a progress bar.
+
+    Returns
+    -------
+    LDPResult
+        Its `adjustment_set` is a tuple of columns, ``()`` to adjust for nothing, or ``None`` for no answer.
+
+    Examples
+    --------
+    >>> from adjplug import simulate
+    >>> data = simulate.linear_gaussian(simulate.ten_node_graph(), 10_000, rng=0)
+    >>> found = ldp(data, "X", "Y")
+    >>> found.verdict, found.adjustment_set
+    ('supported', ('Z1', 'Z4'))
     """
     check_options(ci_test, alpha, weights)
-    if not isinstance(assume_no_hidden_confounders, bool | np.bool_):
-        raise DataError(f"assume_no_hidden_confounders must be True or False, not {assume_no_hidden_confounders!r}.")
+    knowledge = Knowledge.read(pretreatment=pretreatment, assume_no_hidden_confounders=assume_no_hidden_confounders)
     if not isinstance(resamples, Integral) or resamples < 0 or (resamples and callable(ci_test)):
         raise DataError(f"resamples={resamples!r} must be a whole number, and 0 when ci_test is a function.")
-    declared, assumed = as_names(pretreatment), bool(assume_no_hidden_confounders)
 
     with job("Tests", progress):
         if callable(ci_test):
-            names = read_names(data, exposure, outcome, declared)
+            names = read_names(data, exposure, outcome, knowledge.declared)
             test = OneByOneTest(by_names(ci_test, names), progress)
-            facts = TestedFacts(test, names.index(exposure), names.index(outcome), len(names), alpha)
-            return search(facts, names, declared, assumed)
+            return search(
+                ask_a_test(test, names.index(exposure), names.index(outcome), len(names), alpha), names, knowledge
+            )
 
         def run(table: Table) -> LDPResult:
-            return search_table(fit_facts(table, declared, ci_test, alpha, progress), declared, assumed)
+            inquiry, encoding = ask_the_rows(table, knowledge.declared, ci_test, alpha, progress)
+            return with_rows(search(inquiry, encoding.table.names, knowledge), encoding)
 
-        table = read_table(data, exposure, outcome, declared=declared, weights=weights, progress=progress)
-        return with_stability(run(table), table, run, resamples, progress) if resamples else run(table)
+        table = read_table(data, exposure, outcome, declared=knowledge.declared, weights=weights, progress=progress)
+        found = replace(run(table), weighting=weighting(weights))
+        return with_stability(found, table, run, resamples, progress) if resamples else found
 
 
 def partition(
@@ -83,7 +107,25 @@ def partition(
     weights: Any = None,
     progress: bool = True,
 ) -> Partition:
-    """Each covariate's role by the published Algorithm 1 alone. The arguments are those of `ldp`."""
+    """Find each covariate's role by the published Algorithm 1 alone.
+
+    Parameters
+    ----------
+    data, exposure, outcome, ci_test, alpha, weights, progress
+        As in `ldp`.
+
+    Returns
+    -------
+    Partition
+        A mapping from each column to its `Role`. The confounders are a candidate set, not an answer.
+
+    Examples
+    --------
+    >>> from adjplug import simulate
+    >>> data = simulate.linear_gaussian(simulate.ten_node_graph(), 10_000, rng=0)
+    >>> print(partition(data, "X", "Y")["Z5"])
+    instrument
+    """
     check_options(ci_test, alpha, weights)
     test: Test
     with job("Tests", progress):

@@ -1,13 +1,14 @@
-"""From the facts and the user's knowledge to a set, or to none."""
+"""From an inquiry and the user's knowledge to a set, or to none."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
+from adjplug.effects.overlap import fixes_exposure
 from adjplug.methods.ldp.ancestry import non_descendants
 from adjplug.methods.ldp.evidence import Evidence, find_evidence, weigh_evidence
-from adjplug.methods.ldp.facts import Facts
+from adjplug.methods.ldp.inquiry import Inquiry
+from adjplug.methods.ldp.members import double_selection, guards_for, without_costly
 from adjplug.methods.ldp.orientation import candidate_sets, identified_set
-from adjplug.methods.ldp.selection import double_selection, guards_for, tied_to_both, without_costly
 
 
 @dataclass(frozen=True)
@@ -26,30 +27,35 @@ class Decision:
         return "supported" if self.evidence and self.evidence.sufficient else "assumed"
 
 
-def decide(facts: Facts, declared: Collection[int] | None, nothing_hidden: bool) -> Decision:
+def decide(inquiry: Inquiry, declared: Collection[int] | None, nothing_hidden: bool) -> Decision:
     """`declared` is None when the user declared nothing, and empty when all that they declared was constant."""
-    before = non_descendants(facts, declared or ())
+    before = non_descendants(inquiry, declared or ())
     if nothing_hidden and declared is not None:
-        chosen = double_selection(facts, declared, before)
-        if not facts.leaves_overlap(chosen):
+        chosen = double_selection(inquiry, declared, before)
+        if not leaves_overlap(inquiry, chosen):
             return Decision(None, before, no_overlap=chosen)
-        later = tied_to_both(facts, [v for v in facts.covariates if v not in before], chosen, facts.alpha)
-        return Decision(chosen, before, weigh_evidence(facts, chosen, before), taken_as_later=later)
+        later = inquiry.tied_to_both([v for v in inquiry.covariates if v not in before], chosen)
+        return Decision(chosen, before, weigh_evidence(inquiry, chosen, before), taken_as_later=later)
 
-    cpdags = facts.cpdags() if nothing_hidden else []
-    if (optimal := identified_set(facts, cpdags, before)) is not None and facts.leaves_overlap(optimal):
-        optimal = without_costly(facts, optimal)
-        return Decision(optimal, before, weigh_evidence(facts, optimal, before) if before >= set(optimal) else None)
+    cpdags = inquiry.around.cpdags() if nothing_hidden else []
+    if (optimal := identified_set(inquiry, cpdags, before)) is not None and leaves_overlap(inquiry, optimal):
+        optimal = without_costly(inquiry, optimal)
+        return Decision(optimal, before, weigh_evidence(inquiry, optimal, before) if before >= set(optimal) else None)
 
-    found, evidence = find_evidence(facts, before)
+    found, evidence = find_evidence(inquiry, before)
     if declared and evidence and not evidence.witnesses and set(found).difference(declared):
         # A mediator taken for a confounder explains an effect away, and the user did not vouch for this one.
         before = set(declared)
-        found, evidence = find_evidence(facts, before)
+        found, evidence = find_evidence(inquiry, before)
     if not (evidence and evidence.sufficient):
-        return Decision(None, before, evidence, candidate_sets(facts, cpdags))
-    if guards := guards_for(facts, found, before):
-        weaker = replace(evidence, standard_error=evidence.standard_error * facts.amplification(found, guards))
+        return Decision(None, before, evidence, candidate_sets(inquiry, cpdags))
+    if guards := guards_for(inquiry, found, before):
+        weaker = replace(evidence, standard_error=evidence.standard_error * inquiry.checks.amplification(found, guards))
         if weaker.sufficient:
             found, evidence = sorted([*found, *guards]), weaker
-    return Decision(without_costly(facts, found), before, evidence)
+    return Decision(without_costly(inquiry, found), before, evidence)
+
+
+def leaves_overlap(inquiry: Inquiry, chosen: Sequence[int]) -> bool:
+    x, linear = inquiry.x, inquiry.linear
+    return linear is None or not fixes_exposure(linear.covariances([x, *chosen]), x, chosen)

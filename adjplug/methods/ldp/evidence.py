@@ -11,8 +11,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from adjplug.methods.ldp.facts import Facts
-from adjplug.methods.ldp.selection import outcome_boundary
+from adjplug.methods.ldp.inquiry import Inquiry
+from adjplug.methods.ldp.members import outcome_boundary
 
 T = TypeVar("T")
 
@@ -49,41 +49,52 @@ class Evidence(Generic[T]):
         return (self.z**2 + 3) * self.standard_error * self.caution <= MOST_DOUBT
 
 
-def find_evidence(facts: Facts, before: Collection[int]) -> tuple[list[int], Evidence[int] | None]:
+def find_evidence(inquiry: Inquiry, before: Collection[int]) -> tuple[list[int], Evidence[int] | None]:
     """A set among the non-descendants `before`, and the evidence for it, which may be none or not sufficient."""
-    pool = facts.likely_causes([facts.x, facts.y], before)
-    chosen = outcome_boundary(facts, pool)
-    if evidence := weigh_evidence(facts, chosen, before):
+    pool = inquiry.around.likely_causes([inquiry.x, inquiry.y], before)
+    chosen = outcome_boundary(inquiry, pool)
+    if evidence := weigh_evidence(inquiry, chosen, before):
         return chosen, evidence
     # A member may be a collider between hidden causes, and so open a path that nothing else can block.
     for collider in chosen:
-        other = outcome_boundary(facts, [v for v in pool if v != collider])
-        if len(other) < len(chosen) - 1 and (evidence := weigh_evidence(facts, other, before)):
+        other = outcome_boundary(inquiry, [v for v in pool if v != collider])
+        if len(other) < len(chosen) - 1 and (evidence := weigh_evidence(inquiry, other, before)):
             return other, evidence
     return chosen, None
 
 
-def weigh_evidence(facts: Facts, chosen: Sequence[int], before: Collection[int]) -> Evidence[int] | None:
+def weigh_evidence(inquiry: Inquiry, chosen: Sequence[int], before: Collection[int]) -> Evidence[int] | None:
     """The evidence for one set of non-descendants."""
-    x, y = facts.x, facts.y
-    if not facts.scarce and facts.independent([x], y, chosen) and not facts.doubts_no_effect(chosen, before):
-        return Evidence((), *facts.effect(chosen), facts.caution())
+    x, y = inquiry.x, inquiry.y
+    if (
+        not inquiry.scarce
+        and inquiry.facts.independent([x], y, chosen)
+        and not doubts_no_effect(inquiry, chosen, before)
+    ):
+        return Evidence((), *inquiry.checks.effect(chosen), inquiry.checks.caution())
 
-    candidates = facts.independent([v for v in facts.near if v in before and v not in chosen], y, [x, *chosen])
-    witnesses = strongest_witnesses(facts, candidates, chosen)
+    candidates = inquiry.facts.independent(
+        [v for v in inquiry.near if v in before and v not in chosen], y, [x, *chosen]
+    )
+    witnesses = strongest_witnesses(inquiry, candidates, chosen)
     if not witnesses:
         return None
-    evidence = Evidence(tuple(witnesses), *facts.leak(witnesses, chosen), facts.caution())
-    if evidence.z > MOST_LEAK or (evidence.sufficient and facts.doubts_witnesses(witnesses, chosen)):
+    evidence = Evidence(tuple(witnesses), *inquiry.checks.leak(witnesses, chosen), inquiry.checks.caution())
+    if evidence.z > MOST_LEAK or (evidence.sufficient and inquiry.checks.doubts_witnesses(witnesses, chosen)):
         return None
     return evidence
 
 
-def strongest_witnesses(facts: Facts, candidates: Sequence[int], chosen: Sequence[int]) -> list[int]:
+def doubts_no_effect(inquiry: Inquiry, chosen: Sequence[int], before: Collection[int]) -> bool:
+    unplaced = [v for v in inquiry.around.neighbours(inquiry.x) if v not in before and v not in (inquiry.y, *chosen)]
+    return inquiry.checks.doubts_no_effect(chosen, unplaced)
+
+
+def strongest_witnesses(inquiry: Inquiry, candidates: Sequence[int], chosen: Sequence[int]) -> list[int]:
     """One at a time, the candidate that tells most about the exposure beyond the set and those already taken."""
     witnesses: list[int] = []
     while candidates and len(witnesses) < MOST_WITNESSES:
-        ties = facts.test(candidates, facts.x, [*chosen, *witnesses]).strength.tolist()
+        ties = inquiry.facts.test(candidates, inquiry.x, [*chosen, *witnesses]).strength.tolist()
         ranked = sorted(zip(ties, candidates, strict=True), reverse=True)
         candidates = [candidate for tie, candidate in ranked if tie > WITNESS_STRENGTH]
         witnesses, candidates = witnesses + candidates[:1], candidates[1:]

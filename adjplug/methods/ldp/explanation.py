@@ -3,11 +3,10 @@
 from collections.abc import Collection, Sequence
 
 from adjplug.data import Name, listing
+from adjplug.graphs.roles import Role
 from adjplug.methods.ldp.decision import Decision
-from adjplug.methods.ldp.facts import Facts
-from adjplug.methods.ldp.fitted import FEWEST_ROWS
-from adjplug.methods.ldp.roles import Role
-from adjplug.methods.ldp.selection import tied_to_both
+from adjplug.methods.ldp.inquiry import Inquiry
+from adjplug.methods.ldp.preparation import ENOUGH_FOR_EDGES
 
 LEFT_OUT = {
     Role.CONFOUNDER: "It looks like a confounder, but the data does not show that it precedes the exposure.",
@@ -21,12 +20,14 @@ LEFT_OUT = {
 }
 
 
-def reconcile(roles: dict[int, Role], facts: Facts, decision: Decision, declared: Collection[int]) -> dict[int, Role]:
+def reconcile(
+    roles: dict[int, Role], inquiry: Inquiry, decision: Decision, declared: Collection[int]
+) -> dict[int, Role]:
     """Algorithm 1's roles, corrected where they contradict what is proven or declared."""
     roles = dict(roles)
     doubtful = [v for v in decision.chosen or () if roles[v] not in (Role.CONFOUNDER, Role.CAUSE_OF_OUTCOME)]
-    for column, p in zip(doubtful, facts.test(doubtful, facts.x).p, strict=True):
-        roles[column] = Role.CONFOUNDER if p < facts.alpha else Role.CAUSE_OF_OUTCOME
+    for column, p in zip(doubtful, inquiry.facts.test(doubtful, inquiry.x).p, strict=True):
+        roles[column] = Role.CONFOUNDER if p < inquiry.facts.alpha else Role.CAUSE_OF_OUTCOME
     for column in decision.before:
         if roles[column] in (Role.CHILD_OF_EXPOSURE, Role.INSTRUMENT_OR_CHILD):
             roles[column] = Role.INSTRUMENT
@@ -56,18 +57,18 @@ def reason(column: int, role: Role, decision: Decision, declared: Collection[int
     return f"{known}, but not needed beside the set."
 
 
-def advice(facts: Facts, decision: Decision, names: Sequence[Name], nothing_hidden: bool) -> str:
+def advice(inquiry: Inquiry, decision: Decision, names: Sequence[Name], nothing_hidden: bool) -> str:
     """What knowledge would settle an undetermined result."""
     if decision.chosen is not None:
         return ""
-    x, y = names[facts.x], names[facts.y]
+    x, y = names[inquiry.x], names[inquiry.y]
     if decision.no_overlap:
         return (
             f"{x} is an exact function of {listing(names[v] for v in decision.no_overlap)}, so no rows are alike in "
             f"those and differ in {x}. Add rows that do, or leave out a column that only restates {x}."
         )
-    unknown = [column for column in facts.near if column not in decision.before]
-    suspects = [*(v for v in facts.neighbours(facts.x) if v in unknown), *tied_to_both(facts, unknown, (), facts.alpha)]
+    unknown = [column for column in inquiry.near if column not in decision.before]
+    suspects = [*(v for v in inquiry.around.neighbours(inquiry.x) if v in unknown), *inquiry.tied_to_both(unknown, ())]
     unplaced = [names[column] for column in dict.fromkeys(suspects)]
     ways = []
     if evidence := decision.evidence:
@@ -76,9 +77,9 @@ def advice(facts: Facts, decision: Decision, names: Sequence[Name], nothing_hidd
         ways.append(f"Declare in pretreatment= those that {x} cannot affect among {listing(unplaced)}.")
     if nothing_hidden:
         ways.append(f"Declare in pretreatment= every column that {x} cannot affect, which always gives a set.")
-        if facts.scarce:
+        if inquiry.scarce:
             ways.append(
-                f"Add rows: finding the direction of edges takes {FEWEST_ROWS:,}, and more if exposure is rare."
+                f"Add rows: finding the direction of edges takes {ENOUGH_FOR_EDGES:,}, and more if exposure is rare."
             )
         if decision.candidates:
             sets = listing("{" + listing(names[v] for v in chosen) + "}" for chosen in decision.candidates)

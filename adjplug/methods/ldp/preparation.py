@@ -1,48 +1,84 @@
-"""From a table to the facts around its exposure and outcome."""
+"""From a table, or from the user's own test, to an inquiry."""
 
 from collections.abc import Collection, Sequence
-
-import numpy as np
+from dataclasses import replace
 
 from adjplug.data import Name, Table
+from adjplug.data.basis import Terms
 from adjplug.data.encoding import Encoding
 from adjplug.data.relations import without_relations
-from adjplug.independence import AutoTest, named_test
-from adjplug.independence.boundary import boundary
-from adjplug.independence.curves import CurveFinder
-from adjplug.methods.ldp.fitted import FittedFacts
+from adjplug.data.thinning import at_most
+from adjplug.independence import AutoTest, Test, named_test
+from adjplug.independence.screening import screen, that_fit
+from adjplug.independence.shapes import plain_curves, refine
+from adjplug.methods.ldp.boundaries import BoundaryNeighbourhood
+from adjplug.methods.ldp.checks import BiasChecks, MeasuredChecks
+from adjplug.methods.ldp.independences import Independences
+from adjplug.methods.ldp.inquiry import Inquiry
+from adjplug.methods.ldp.members import modelled
+from adjplug.methods.ldp.neighbourhood import DagNeighbourhood
+from adjplug.structure.learned import plausible_dags
+from adjplug.structure.scores import MOST_FITTED, linear_score
 
-MOST_NEAR = 30
 MOST_NEAR_FEATURES = 1_500
 NEAR_ALPHA = 0.01
+CURVE_ROWS = 20_000
+ENOUGH_FOR_EDGES = 2_000  # rows; with fewer, too many edges go unseen
 
 
-def fit_facts(table: Table, declared: Collection[Name], ci_test: str, alpha: float, progress: bool) -> FittedFacts:
-    """Set exact relations aside, find curved effects, and fit DAGs to the columns near the pair."""
-    auto = AutoTest(Encoding.of(table), progress)
+def ask_a_test(test: Test, x: int, y: int, count: int, alpha: float) -> Inquiry:
+    facts, covariates = Independences(test, alpha), [column for column in range(count) if column not in (x, y)]
+    return Inquiry(
+        x, y, covariates, covariates, facts, BoundaryNeighbourhood(facts, x, y, count), BiasChecks(facts, x, y)
+    )
+
+
+def ask_the_rows(
+    table: Table, declared: Collection[Name], ci_test: str, alpha: float, progress: bool
+) -> tuple[Inquiry, Encoding]:
+    """Set exact relations aside, find curves and products, and fit DAGs to the columns near the pair."""
+    auto = AutoTest(Encoding(table), progress)
     if (reduced := without_relations(table, declared, auto.linear.all_rows)) is not table:
-        table, auto = reduced, AutoTest(Encoding.of(reduced), progress)
-    names = list(table.columns)
-    pool = [i for i, name in enumerate(names) if i not in table.pair and not table.is_sparse(name)]
+        table, auto = reduced, AutoTest(Encoding(reduced), progress)
+    x, y = table.pair
+    covariates = table.numbers(table.covariates)
+    sparse = {column for column in covariates if table.is_sparse(table.names[column])}
+    pool = [column for column in covariates if column not in sparse]
 
-    # A column that acts through its square looks unrelated, so curves come before the choice of what is near.
-    finder = CurveFinder(auto.encoding, progress)
-    if curved := finder.curved(range(len(names)), table.pair):
-        auto = AutoTest(auto.encoding.with_curves(curved), progress)
-    near = near_columns(auto, *table.pair, pool, alpha)
-    if curved := finder.curved(near, near) - curved:
-        auto = AutoTest(auto.encoding.with_curves(curved), progress)
-    earlier = {column for column in near if names[column] in declared}
-    return FittedFacts(table, named_test(ci_test, table, progress, auto), auto, near, earlier, alpha)
+    near = near_columns(auto, pool, alpha)
+    terms = find_terms(auto, near, [column for column in table.numbers(declared) if column not in sparse])
+    if terms.curved or terms.products or terms.modifiers:
+        auto = AutoTest(Encoding(table, terms), progress)
+        near = near_columns(auto, pool, alpha)
+    else:
+        auto.encoding.terms = terms
+
+    nodes = sorted([x, y, *near])
+    dags = plausible_dags(
+        linear_score(auto.linear.all_rows, nodes), nodes, table.pair, table.numbers(declared), progress
+    )
+    facts = Independences(named_test(ci_test, table, progress, auto), alpha, dags)
+    around = DagNeighbourhood(facts, x)
+    scarce, incomplete = table.effective_size < ENOUGH_FOR_EDGES, auto.linear.incomplete
+    checks = MeasuredChecks(facts, auto.linear)
+    return Inquiry(
+        x, y, covariates, sorted(near), facts, around, checks, auto.linear, scarce, incomplete, sparse
+    ), auto.encoding
 
 
-def near_columns(auto: AutoTest, x: int, y: int, pool: Sequence[int], alpha: float) -> list[int]:
-    """The pair, its Markov boundaries, and then the columns most strongly tied to it."""
-    test, widths = auto.linear, auto.encoding.widths
-    nearest = {*boundary(test, x, [y, *pool], (), alpha), *boundary(test, y, [x, *pool], (), alpha)}
-    with_x, with_y = test(pool, x), test(pool, y)
-    ties = dict(zip(pool, np.maximum(with_x.strength, with_y.strength), strict=True))
-    tied = [v for v, p in zip(pool, np.fmin(with_x.p, with_y.p), strict=True) if p < NEAR_ALPHA or v in nearest]
-    tied = sorted(tied, key=lambda column: (column not in nearest, -ties[column]))[: MOST_NEAR - 2]
-    fitting = np.count_nonzero(np.cumsum([widths[column] for column in tied]) <= MOST_NEAR_FEATURES)
-    return sorted([x, y, *tied[:fitting]])
+def near_columns(auto: AutoTest, pool: Sequence[int], alpha: float) -> list[int]:
+    """The pair's Markov boundaries, and then the columns most strongly tied to it."""
+    encoding = auto.encoding
+    tied, _ = screen(auto.linear, *encoding.table.pair, pool, alpha, NEAR_ALPHA)
+    return that_fit(tied[: MOST_FITTED - 2], encoding.widths, MOST_NEAR_FEATURES)
+
+
+def find_terms(auto: AutoTest, near: Sequence[int], declared: Sequence[int]) -> Terms:
+    """The plain curves of every column, and the milder ones and the products of the declared columns."""
+    table = auto.encoding.table
+    rows, pair = at_most(table, CURVE_ROWS).as_seen(), [table.exposure, table.outcome]
+    close = [*pair, *(table.names[column] for column in near)]
+    curves = plain_curves(rows, close, close) | plain_curves(rows, set(table.names).difference(close), pair)
+    names = [table.names[column] for column in modelled(auto.linear, declared)]
+    refined = refine(table, names, Terms(curves))
+    return replace(refined, bases=curves | dict(refined.bases))

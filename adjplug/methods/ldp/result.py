@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
 from adjplug.data import Name, listing
-from adjplug.methods.answer import Answer
+from adjplug.graphs.roles import Role
 from adjplug.methods.ldp.evidence import Evidence
-from adjplug.methods.ldp.roles import Role
+from adjplug.result import Answer
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +52,7 @@ class LDPResult(Answer):
         else:
             members = listing(self.adjustment_set, most=30) or "nothing"
             lines = [f"{self.verdict.capitalize()}: for {effect}, adjust for {members}.", self._grounds()]
-            if curved := [name for name in self.adjustment_set if name in self.curved]:
-                lines.append(f"A straight line misses the effect of {listing(curved)}: model it with a curve.")
+            lines += self._shapes()
         if self.taken_as_later:
             lines.append(
                 f"Tied to both, undeclared, and so taken to come after {self.exposure}: "
@@ -78,6 +78,16 @@ class LDPResult(Answer):
             finding = f"Given the set, {self.exposure} and {self.outcome} are independent, so no effect shows."
         bound = f"{self.evidence.bias_bound:.2f} standard deviations of {self.outcome} for one of {self.exposure}"
         return f"{finding}\nAny bias left is probably below {bound} (a 95% bound)."
+
+    def _shapes(self) -> list[str]:
+        curves = [f"a curve in {name}" for name in self.adjustment_set or () if name in self.curved]
+        products = [f"the product of {a} and {b}" for a, b in self.terms.products]
+        return [f"Its model needs {listing([*curves, *products], 6)}, as formula() has."] if curves or products else []
+
+    def plot(self, **options: Any) -> Any:
+        from adjplug.plots import plot_roles  # matplotlib loads only when asked for
+
+        return plot_roles(self, **options)
 
     def to_frame(self) -> pd.DataFrame:
         """A row per covariate, the set's members first: its role, whether it is adjusted for, and why."""

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from adjplug.data import Table
+from adjplug.data.sampling import Sampling
 from adjplug.methods.ldp.result import LDPResult
 from adjplug.progress import track
 
@@ -17,9 +18,9 @@ def with_stability(
     found: LDPResult, table: Table, search: Callable[[Table], LDPResult], resamples: int, progress: bool
 ) -> LDPResult:
     rng = np.random.default_rng(0)
-    counts = np.ones(table.length, np.int64) if table.weights is None else table.weights.astype(np.int64)
+    counts = table.sampling.counts.astype(np.int64)
     others = [
-        search(replace(table, weights=rng.binomial(counts, KEPT_SHARE).astype(float)))
+        search(replace(table, sampling=Sampling.counted(rng.binomial(counts, KEPT_SHARE).astype(float))))
         for _ in track(range(resamples), "Resampling", show=progress)
     ]
     shares = {

@@ -40,7 +40,7 @@ test_that("the formula reads codes as categories, dates as numbers, and follows 
   for (day in list(data$day, as.character(data$day))) {
     data$day <- day
     found <- assumed(data, c("age", "ward", "day"))
-    expect_true(all(c("factor(ward)", "I(age^2)") %in% labels(terms(formula(found)))))
+    expect_match(deparse1(formula(found)), "pmax\\(age, .*as_numbers\\(day\\).*factor\\(ward\\)")
     expect_equal(coef(lm(formula(found), data))[["x"]], 1, tolerance = 0.05)
   }
 })

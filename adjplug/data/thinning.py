@@ -1,0 +1,63 @@
+"""Fewer rows that stand for all: distinct, counted, and in an order that their values alone decide."""
+
+import numpy as np
+
+from adjplug.data.counts import cells
+from adjplug.data.sampling import Sampling
+from adjplug.data.table import Table
+from adjplug.progress import tick
+
+CACHED_ROWS = 1 << 15
+MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+def compact(table: Table, most: float = np.inf) -> Table:
+    """The distinct rows that have the pair, thinned to about `most`. Rare arms and rare outcomes keep every row."""
+    hashes = row_hashes(table)
+    order = np.argsort(hashes).astype(np.uint32)
+    if (paired := table.complete([table.exposure, table.outcome])) is not None:
+        order = order[paired[order]]
+    hashes = hashes[order]
+    starts = np.flatnonzero(np.append(True, hashes[1:] != hashes[:-1]))
+    rows, seen = order[starts], table.sampling.take(order)
+    counts, weights = np.add.reduceat(seen.counts, starts), np.add.reduceat(seen.weights, starts)
+    chance = np.ones(len(rows))
+    if len(rows) > most:
+        pair = [table.columns[name] for name in (table.exposure, table.outcome)]
+        chance = chance_of_staying(cells([one for one in pair if one.discrete], table.length)[rows], counts, most)
+    kept = (hashes[starts].astype(np.uint32) / 2**32 < chance) & (counts > 0)
+    return table.take(rows[kept], Sampling(counts[kept], weights[kept] / chance[kept]))
+
+
+def at_most(table: Table, most: float) -> Table:
+    """The rows that have the pair, made compact only if there are too many."""
+    return compact(table, most) if table.length > most else table.where(table.complete([table.exposure, table.outcome]))
+
+
+def chance_of_staying(stratum: np.ndarray, counts: np.ndarray, most: float) -> np.ndarray:
+    """Every stratum gets the same quota of rows, and the smaller ones pass on what they do not use."""
+    people, distinct = np.bincount(stratum, counts), np.bincount(stratum)
+    ascending = np.sort(distinct)
+    quota = np.max((most - np.cumsum(ascending) + ascending) / np.arange(len(ascending), 0, -1))
+    per_person = np.where(distinct <= quota, 1, quota / np.maximum(people, 1))
+    return np.minimum(per_person[stratum] * counts, 1)
+
+
+def row_hashes(table: Table) -> np.ndarray:
+    hashes = np.full(table.length, table.size, np.uint64)  # so that thinning twice draws two lotteries
+    for name, column in table.columns.items():
+        for start in range(0, table.length, CACHED_ROWS):
+            part, values = hashes[start : start + CACHED_ROWS], column.values[start : start + CACHED_ROWS]
+            if not column.discrete:
+                # Single precision, so that rounding in a standardised outcome cannot change the order.
+                values = values / column.unit if name == table.outcome else values
+                values = values.astype(np.float32 if name == table.outcome else float) + 0  # adding 0 clears -0
+                if column.missing is not None:
+                    values[np.isnan(values)] = np.inf
+                values = values.view(f"i{values.itemsize}")
+            np.add(part, values, out=part, dtype=np.uint64, casting="unsafe")
+            for _ in range(1 if column.discrete else 2):  # a round number varies only in its top bits
+                part *= MIXER
+                part ^= part >> np.uint64(32)
+        tick(0)
+    return hashes

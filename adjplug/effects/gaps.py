@@ -1,0 +1,89 @@
+"""Rows with gaps are left out, and the others are weighted to stand for them.
+
+That is unbiased when a value's absence depends only on what was recorded: the exposure, the outcome, other columns.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import expit
+
+from adjplug.data import Column, Name, Table, show
+from adjplug.data.basis import Basis, Terms, product
+from adjplug.data.encoding import Encoding
+from adjplug.data.regression import Design, regress
+from adjplug.data.sampling import Sampling
+from adjplug.data.table import check_rows
+from adjplug.data.thinning import at_most
+from adjplug.effects.overlap import beyond, describe
+from adjplug.errors import DataError
+from adjplug.independence.boundary import boundary
+from adjplug.independence.linear import LinearTest
+
+GAP_ALPHA = 1e-3
+GAP_KNOTS = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
+GAP_PRIOR = (1.0, 2.0)
+MOST_SCREENED_ROWS = 40_000
+MOST_ARMS = 5  # that each get their own model
+LEAST_CHANCE = 0.02
+
+
+def complete_rows(table: Table, names: Sequence[Name]) -> Table:
+    """The pair and these columns, in the rows that have them all. The table's other columns help to explain gaps.
+
+    Columns are taken from the most complete to the least, so that each one's gaps may depend on the earlier ones.
+    """
+    needed = [table.exposure, table.outcome, *names]
+    gapped = sorted((name for name in needed if table.columns[name].has_gaps), key=lambda name: -table.count([name]))
+    check_rows(table.count(needed), f"Together, {show(gapped)} have values in")
+    for name in gapped:
+        if table.columns[name].has_gaps:
+            known = table.columns[name].known
+            weights = table.sampling.weights / np.maximum(chance_of_value(table, name, needed), LEAST_CHANCE)
+            counts, weights = table.sampling.counts[known], weights[known]
+            table = table.take(np.asarray(known), Sampling(counts, weights * counts.sum() / weights.sum()))
+    return table.only(names)
+
+
+def chance_of_value(table: Table, name: Name, needed: Sequence[Name]) -> np.ndarray:
+    """Each row's probability of having a value in the named column."""
+    known = np.asarray(table.columns[name].known)
+    complete = {other: column for other, column in table.columns.items() if not column.has_gaps}
+    recorded = Table(complete | {name: Column(known.view(np.int8), (False, True))}, name, name, table.sampling)
+    pair = [other for other in (table.exposure, table.outcome) if other in complete]
+    causes = causes_of_gaps(recorded, pair)
+    while True:
+        chance = fit_chance(recorded, [*pair, *causes], table.exposure)
+        unseen, share, too_many = beyond(-chance, known, np.ones(table.length), table.sampling)
+        outside = [other for other in causes if other not in needed]
+        if not outside or share <= table.sampling.mean(~known) / 2:
+            break
+        causes.remove(outside[0])  # it restates the gaps, as a flag for "not measured" does
+    if too_many:
+        raise DataError(
+            f"{name!r} is missing for everyone in {share:.0%} of the rows, mostly those with "
+            f"{describe(recorded, [*pair, *causes], unseen, np.ones(table.length))}, so no rows can stand for them. "
+            "Fill in its values, or leave those people out of the data."
+        )
+    return chance
+
+
+def causes_of_gaps(recorded: Table, pair: Sequence[Name]) -> list[Name]:
+    """The columns that predict the gaps beyond what the pair does, the strongest first."""
+    sample = at_most(recorded, MOST_SCREENED_ROWS).as_seen()
+    test, gap, given = LinearTest(Encoding(sample)), sample.pair[0], sample.numbers(pair)
+    causes = boundary(test, gap, range(len(sample.names)), given, GAP_ALPHA)
+    return [sample.names[causes[at]] for at in np.argsort(-test(causes, gap, given).strength, kind="stable")]
+
+
+def fit_chance(recorded: Table, causes: Sequence[Name], exposure: Name) -> np.ndarray:
+    """A logistic curve in each cause, and another for each arm, since gaps often have other reasons in each."""
+    sampling, bases = recorded.sampling, {}
+    for name in causes:
+        knots = () if recorded.columns[name].discrete else sampling.quantiles(recorded[name], GAP_KNOTS)
+        bases[name] = Basis.of(recorded.columns[name], sampling, knots)
+    design = Design.of(recorded, Terms(bases))
+    if exposure in bases and 0 < recorded.columns[exposure].size <= MOST_ARMS:
+        design = design.plus(product(bases[exposure](recorded[exposure]), design.dense[1:]))
+    fit = regress(design, recorded[recorded.outcome], sampling.counts, design.prior(*GAP_PRIOR), logistic=True)
+    return expit(design.scores(fit.slopes))

@@ -1,0 +1,103 @@
+"""The default models of the exposure and the outcome. Each row is predicted by a fit that did not see it.
+
+A regression on the terms that the search found comes first, and trees then take up what it leaves.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from scipy.special import expit, logit
+
+from adjplug.data import Table
+from adjplug.data.basis import Terms, product
+from adjplug.data.labels import are_numbers
+from adjplug.data.regression import FEW_LEVELS, Design, link, regress, whitened, without_rows
+from adjplug.effects.boosting import Boosted
+from adjplug.effects.folds import FOLDS
+from adjplug.progress import tick
+
+# The precision of the prior on a standardised slope, and on a level's effect. An outcome's model is all but
+# free: were both models shrunk, many faint confounders would each keep a part of their bias.
+EXPOSURE_PRIOR = (4.0, 2.0)
+OUTCOME_PRIOR = (0.01, 0.01)
+EVENT_PRIOR = (0.5, 0.5)  # on log odds, which a level without events would otherwise send to infinity
+
+
+class DefaultModels:
+    def __init__(self, rows: Table, terms: Terms, folds: np.ndarray) -> None:
+        self.folds, self.weights = folds, rows.sampling.weights
+        self.design = Design.of(rows, terms)
+        self.modifiers = np.vstack([np.ones(rows.length), *self._lines(rows, terms)])
+        columns = [rows.columns[name] for name in terms.bases if rows.columns[name].size <= FEW_LEVELS]
+        self.inputs = [column.values / column.unit for column in columns]
+        self.categories = [at for at, one in enumerate(columns) if one.size > 2 and not are_numbers(one.levels or ())]
+
+    @staticmethod
+    def _lines(rows: Table, terms: Terms) -> list[np.ndarray]:
+        bases = whitened(rows, terms.only(terms.modifiers)).bases
+        return [basis(rows[name])[: basis.line_width] for name, basis in bases.items()]
+
+    def chance(self, in_arm: np.ndarray) -> np.ndarray:
+        """The probability of an arm, given the set."""
+        slopes = self._regressions(self.design, in_arm, EXPOSURE_PRIOR, logistic=True)
+        scores = self._boosted(self.design, slopes, in_arm, logistic=True)
+        return expit(self._tempered(scores, in_arm, logistic=True))
+
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        """The mean of standardised values, given the set."""
+        slopes = self._regressions(self.design, values, OUTCOME_PRIOR, logistic=False)
+        return self._tempered(self._boosted(self.design, slopes, values, logistic=False), values, logistic=False)
+
+    def outcomes(self, y: np.ndarray, arms: np.ndarray, wanted: Sequence[int], is_event: bool) -> np.ndarray:
+        """Each row's mean outcome under each wanted arm. `arms` holds each row's own, numbered from 0."""
+        # A level with few rows has no finite log odds, but it has an unbiased mean.
+        logistic = is_event and self.design.sparse is None
+
+        def design(arms: np.ndarray, count: int = arms.max()) -> Design:
+            return self.design.plus(product(arms == np.arange(1, count + 1)[:, None], self.modifiers))
+
+        slopes = self._regressions(seen := design(arms), y, EVENT_PRIOR if logistic else OUTCOME_PRIOR, logistic)
+        trees = self._trees([*self.inputs, arms], y, seen.scores(slopes), logistic)
+        means = []
+        for arm in wanted:
+            everyone = np.full_like(arms, arm)
+            scores = self._own(design(everyone).scores(slopes)) + trees(np.column_stack([*self.inputs, everyone]))
+            means.append(link(scores, logistic)[0])
+        return np.array(means)
+
+    def slopes(self, y: np.ndarray, surplus: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's mean outcome, and its slope in the `surplus` of the row's dose over that expected."""
+        design = self.design.plus(surplus * self.modifiers)
+        slopes = self._regressions(design, y, OUTCOME_PRIOR, logistic=False)
+        of_surplus = slopes[:, len(self.design.dense) : len(design.dense)]
+        return self._boosted(design, slopes, y, logistic=False), self._own(of_surplus @ self.modifiers)
+
+    def _regressions(self, design: Design, response: np.ndarray, prior: tuple, logistic: bool) -> np.ndarray:
+        """A row of slopes per fold, fitted without it."""
+        precision, ends = design.prior(*prior), np.searchsorted(self.folds, np.arange(FOLDS + 1))
+        whole = regress(design, response, self.weights, precision, logistic)
+        tick(1)
+        return np.array([without_rows(design, whole, precision, slice(*rows)) for rows in pairwise(ends)])
+
+    def _boosted(self, design: Design, slopes: np.ndarray, response: np.ndarray, logistic: bool) -> np.ndarray:
+        starts = design.scores(slopes)
+        if not self.inputs:
+            return self._own(starts)
+        return self._own(starts) + self._trees(self.inputs, response, starts, logistic)(np.column_stack(self.inputs))
+
+    def _trees(self, inputs: list[np.ndarray], response: np.ndarray, starts: np.ndarray, logistic: bool) -> Boosted:
+        return Boosted(np.column_stack(inputs), self.categories, response, self.weights, self.folds, starts, logistic)
+
+    def _own(self, by_fold: np.ndarray) -> np.ndarray:
+        return by_fold[self.folds, np.arange(len(self.folds))]
+
+    def _tempered(self, scores: np.ndarray, response: np.ndarray, logistic: bool) -> np.ndarray:
+        """The scores, drawn towards their mean as far as held-out rows show them to be overfitted."""
+        centred = scores - np.average(scores, weights=self.weights)
+        design = Design(np.vstack([np.ones(len(scores)), centred]))
+        level, slope = regress(design, response, self.weights, design.prior(1e-6), logistic).slopes
+        if slope >= 1:
+            return scores
+        overall = np.average(response, weights=self.weights)
+        return level + slope * centred if slope > 0 else np.full(len(scores), logit(overall) if logistic else overall)

@@ -1,0 +1,122 @@
+"""For whom an arm has no rows, so that an estimate there could only be extrapolated."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from adjplug.data import Name, Table, listing
+from adjplug.data.counts import cells, tabulate
+from adjplug.data.covariances import Covariances
+from adjplug.data.relations import determined
+from adjplug.data.sampling import Sampling
+from adjplug.effects.measures import rounded
+
+MOST_UNMATCHED = 0.1  # of a target; a larger part would rest on the model alone
+CHANCE_ROWS = 5  # chance alone seldom leaves more of a population beyond an arm's edge than this many of its rows hold
+MOST_LISTED = 1_000
+DECILES = np.arange(1, 10) / 10
+
+
+class Unmatched(NamedTuple):
+    rows: np.ndarray
+    share: float  # of the target; zero if chance could leave so many
+    too_many: bool  # even for the thin tails of a small study
+
+
+class EmptyStratum(NamedTuple):
+    stratum: dict[Name, Hashable]  # column -> level, or a range written as "< 3.5"
+    arm: Hashable
+    share: float  # of the observational population
+
+
+def fixes_exposure(covariances: Covariances, x: int, chosen: Sequence[int]) -> bool:
+    """Whether no rows that are alike in the set differ in the exposure."""
+    return x in determined(covariances, [x, *chosen])
+
+
+def beyond(scores: np.ndarray, in_arm: np.ndarray, target: np.ndarray, sampling: Sampling) -> Unmatched:
+    """The rows that score higher than all but one person of the arm. `target` weights the rows."""
+    own = np.flatnonzero(in_arm)
+    own = own[np.argsort(-scores[own])]
+    edge = scores[own[np.searchsorted(np.cumsum(sampling.counts[own]), 2).clip(max=len(own) - 1)]]
+    rows = (scores > edge) & (target > 0)
+    share, by_chance = sampling.mean(target * rows) / sampling.mean(target), CHANCE_ROWS / sampling.size(in_arm > 0)
+    return Unmatched(rows, float(share) if share > by_chance else 0.0, share > MOST_UNMATCHED + 3 * by_chance)
+
+
+def describe(table: Table, names: Sequence[Name], rows: np.ndarray, among: np.ndarray) -> str:
+    """The one or two conditions on these columns that best pick out the rows, such as "age above 80"."""
+    weights, met, fit = table.sampling.weights * among, np.ones(table.length, bool), 0.0
+    words: list[str] = []
+
+    def likeness(mask: np.ndarray) -> float:  # Dice's coefficient
+        return float(2 * weights @ (mask & rows) / (weights @ mask + weights @ rows))
+
+    for _ in range(2):
+        options = ((likeness(met & mask), text, mask) for name in names for text, mask in conditions(table, name, rows))
+        best, text, mask = max(options, key=lambda option: option[0], default=(0.0, "", met))
+        if best > fit + 0.02:
+            words, met, fit = [*words, text], met & mask, best
+    return " and ".join(words) or "unusual values"
+
+
+def conditions(table: Table, name: Name, rows: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+    column, weights = table.columns[name], table.sampling.weights
+    values = column.values
+    if column.levels is not None:
+        inside, everyone = (np.bincount(values + 1, one, column.size + 1)[1:] for one in (weights * rows, weights))
+        if (mostly := inside > everyone / 2).any():
+            levels = listing((level for level, chosen in zip(column.levels, mostly, strict=True) if chosen), 5)
+            yield f"{name} equal to {'one of ' if mostly.sum() > 1 else ''}{levels}", mostly[values]
+        return
+    for cut in table.sampling.quantiles(values, DECILES):
+        below = values <= cut
+        share = table.sampling.mean(below)  # a date's number of days would tell a reader nothing
+        yield f"{name} in its lowest {share:.0%}" if column.converted else f"{name} up to {rounded(cut)}", below
+        yield f"{name} in its highest {1 - share:.0%}" if column.converted else f"{name} above {rounded(cut)}", ~below
+
+
+def empty_strata(
+    rows: Table, names: Sequence[Name], arms: np.ndarray, jointly: bool
+) -> tuple[list[EmptyStratum], float]:
+    """The strata that lack one of these arms, largest first, and the share of the population that lies in any.
+
+    A regression reads each column by itself, so there (`jointly=False`) the strata are those of one column.
+    """
+    discrete = [name for name in names if rows.columns[name].discrete]
+    groups = [discrete] if jointly else [[name] for name in discrete]
+    found = [gap for group in groups for gap in empty_cells(rows, group, arms)]
+    found += [gap for name in names if name not in discrete for gap in empty_ranges(rows, name, arms)]
+    affected = np.zeros(rows.length, bool)
+    for _, mask in found:
+        affected |= mask
+    strata = sorted((stratum for some, _ in found for stratum in some), key=lambda stratum: -stratum.share)
+    return strata[:MOST_LISTED], float(rows.sampling.mean(affected))
+
+
+def empty_cells(rows: Table, names: Sequence[Name], arms: np.ndarray) -> Iterator[tuple[list, np.ndarray]]:
+    columns, exposure = [rows.columns[name] for name in names], rows.columns[rows.exposure]
+    shares = tabulate([*columns, exposure], rows.sampling) / rows.sampling.weights.sum()
+    totals = shares.sum(axis=-1)
+    for arm in arms:
+        empty = (shares[..., arm] == 0) & (totals > 0)
+        strata = [
+            EmptyStratum(
+                {name: (one.levels or ())[code] for name, one, code in zip(names, columns, cell, strict=True)},
+                (exposure.levels or ())[arm],
+                float(totals[tuple(cell)]),
+            )
+            for cell in np.argwhere(empty).tolist()
+        ]
+        yield strata, empty.ravel()[cells(columns, rows.length)]
+
+
+def empty_ranges(rows: Table, name: Name, arms: np.ndarray) -> Iterator[tuple[list, np.ndarray]]:
+    values, labels = rows[name].astype(float), rows.columns[rows.exposure].levels or ()
+    for arm in arms:
+        for sign, scores in [("<", -values), (">", values)]:
+            outside, share, _ = beyond(scores, rows[rows.exposure] == arm, np.ones(rows.length), rows.sampling)
+            if share > 0.01:
+                edge = values[~outside].min() if sign == "<" else values[~outside].max()
+                yield [EmptyStratum({name: f"{sign} {edge:.4g}"}, labels[arm], share)], outside

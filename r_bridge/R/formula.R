@@ -1,0 +1,36 @@
+# A model has to read each column as adjplug did, or it adjusts for something else. adjplug/data/formula.py writes the
+# same terms for statsmodels.
+model_terms <- function(found, data, knots, products) {
+  lines <- lapply(found$adjustment_set, function(name) {
+    if (is.na(name) || !nzchar(name)) abort("A column that has to be adjusted for has no name. Name it.")
+    line_term(as.name(name), data[[name]], name %in% found$categorical)
+  })
+  bends <- function(line, knots) lapply(unlist(knots), function(knot) call("pmax", line, knot))
+  own <- unlist(Map(function(line, knots) c(line, bends(line, knots)), lines, knots[seq_along(lines)]))
+  c(own, lapply(products, function(pair) call(":", lines[[pair[[1]]]], lines[[pair[[2]]]])))
+}
+
+line_term <- function(term, column, categorical) {
+  if (categorical && (is.factor(column) || is.character(column) || is.logical(column))) {
+    return(term)
+  }
+  if (!is.numeric(column) || is.object(column)) term <- call("as_numbers", term)
+  if (categorical && length(unique(column[!is.na(column)])) > 2) call("factor", term) else term
+}
+
+# Dates, and numbers in any wrapping, by the code that read them for the search.
+as_numbers <- function(column) call_python("numbers", data = list2DF(list(column = column)))$column
+
+#' @rdname results
+#' @importFrom stats formula
+#' @export
+formula.adjplug_result <- function(x, response = c("outcome", "exposure"), ...) {
+  if (is.null(x$adjustment_set)) abort(attr(x, "text"), class = "adjplug_not_identified")
+  if ("." %in% c(x$exposure, x$adjustment_set)) abort("In a formula, `.` means every column. Rename that column.")
+  response <- match.arg(response)
+  terms <- c(if (response == "outcome") as.name(x$exposure), attr(x, "model_terms"))
+  right <- if (length(terms) == 0) 1 else Reduce(function(left, term) call("+", left, term), terms)
+  scope <- parent.frame()
+  if ("as_numbers" %in% all.names(right)) scope <- list2env(list(as_numbers = as_numbers), parent = scope)
+  stats::as.formula(call("~", as.name(x[[response]]), right), env = scope)
+}

@@ -1,0 +1,76 @@
+"""What a release stored opens in every later one. `stored/` holds files that the releases themselves wrote."""
+
+import pickle
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import adjplug
+from adjplug import DataError
+from adjplug.r import format_1, storage
+from tests.effects.worlds import assuming, shaped
+from tests.fas.worlds import LINEAR_TRIAL, linear
+
+STORED = Path(__file__).parent / "stored"
+
+
+@pytest.fixture
+def read(r):
+    adjplug.r.expose()
+    return lambda name, code: r(f"function(file) {{ s <- readRDS(file); {code} }}")(str(STORED / name))
+
+
+def test_format_1(read):
+    checks = """
+    again <- fas(s$records, "arm", "pain", s$trial)
+    c(
+      setequal(with(tidy(s$ldp), column[adjust]), s$ldp$adjustment_set),
+      identical(all.vars(formula(s$ldp, "exposure")), c(s$ldp$exposure, "age", "diet")),
+      isTRUE(all.equal(tidy(s$fas), s$fas$ranking)),
+      isTRUE(all.equal(again$estimate, s$fas$estimate, tolerance = 0.01)),
+      isTRUE(all.equal(predict(again, s$records), predict(s$fas, s$records))),
+      abs(effect(s$fas, s$records)$estimate - contrast(s$fas)$estimate[[2]]) < 0.03
+    )"""
+    assert list(read("format-1.rds", checks)) == [True] * 6
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in STORED.glob("*-regressions.rds")))
+def test_each_saved_object_answers_as_it_did_when_saved(read, name):
+    differences = """
+    ask <- list(tidy = tidy, contrast = contrast, comparison = comparison, formula = function(o) deparse(formula(o)),
+                predict = function(o) predict(o, s$people))
+    pdf(tempfile()); for (o in s$saved) if (inherits(o, "adjplug_result")) plot(o); dev.off()
+    found <- lapply(names(s$answers), function(name) {
+      said <- Filter(Negate(is.null), s$answers[[name]])
+      all.equal(said, lapply(ask[names(said)], function(f) f(s$saved[[name]])), tolerance = 1e-5)
+    })
+    stopifnot(abs(effect(s$saved$ldp, s$data)$estimate - 1) < 0.2, fas(s$data, "x", "y", s$saved$trial)$selected == FALSE)
+    as.character(unlist(found))"""
+    assert list(read(name, differences)) == ["TRUE"] * 6
+
+
+def test_a_pickle_that_names_anything_else_is_refused_and_not_run(tmp_path):
+    class Touch:
+        def __reduce__(self):
+            return Path.touch, (tmp_path / "ran",)
+
+    with pytest.raises(DataError, match="never stored"):
+        format_1.migrate(pickle.dumps(Touch()))
+    assert not (tmp_path / "ran").exists()
+
+
+def test_todays_objects_come_back_whole():
+    data = shaped("product", rows=2_000)
+    found, fit = assuming(data, resamples=2), adjplug.fas(linear(), "x", "y", LINEAR_TRIAL)
+    for thing in (found, found.effect(data), fit):
+        text = storage.dumps(thing)
+        assert "adjplug" not in text
+        assert (storage.dumps(again := storage.loads(text)), again.summary()) == (text, thing.summary())
+        pd.testing.assert_frame_equal(again.to_frame(), thing.to_frame())
+    assert storage.loads(storage.dumps(LINEAR_TRIAL)) == LINEAR_TRIAL
+
+
+def test_a_later_format_asks_for_an_update():
+    with pytest.raises(DataError, match="later release"):
+        storage.loads('{"format": 99, "value": null}')
