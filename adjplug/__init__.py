@@ -6,7 +6,7 @@ from adjplug.effects.effect import Effect
 from adjplug.errors import AdjplugWarning, DataError, NotIdentifiedError
 from adjplug.graphs import Graph, adjustment_flaw, adjustment_sets, is_adjustment_set, optimal_adjustment_set
 from adjplug.methods.fas import FASResult, Trial, fas
-from adjplug.methods.ldp import Evidence, LDPResult, Partition, Role, ldp, partition
+from adjplug.methods.ldp import Evidence, LDPResult, Partition, Role, audit, ldp, partition
 
 __all__ = [
     "AdjplugWarning",
@@ -23,6 +23,7 @@ __all__ = [
     "adjustment_flaw",
     "adjustment_sets",
     "as_numbers",
+    "audit",
     "fas",
     "is_adjustment_set",
     "ldp",

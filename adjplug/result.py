@@ -1,22 +1,28 @@
 """What the results of LDP and FAS have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from html import escape
 from typing import Any
 
 import pandas as pd
 
-from adjplug.data import Name
-from adjplug.data.basis import Terms
+from adjplug.alternatives import Alternatives, attempt, side_by_side
+from adjplug.data import Name, Table, Terms, listing
+from adjplug.data.door import read_again
 from adjplug.data.formula import quoted, right_side
-from adjplug.data.table import Table, read_again
 from adjplug.effects.effect import Effect
 from adjplug.effects.estimation import Request, estimate
+from adjplug.effects.gaps import rows_lost_note
+from adjplug.effects.instruments import Witnessed
 from adjplug.errors import NotIdentifiedError
 from adjplug.independence.shapes import refine
 from adjplug.progress import job
+
+MOST_NAMED = 100
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -33,6 +39,11 @@ class Answer(ABC):
     categorical: tuple[Name, ...] = ()  # columns read as categories, as an estimator must read them too
     curved: tuple[Name, ...] = ()  # numeric columns whose effect a straight line would miss
     terms: Terms = field(default_factory=Terms)  # how the set's members enter a model
+    declared: tuple[Name, ...] = ()  # the columns that the user vouched for
+    readings: Mapping[Name, str] = field(default_factory=dict)  # of the columns that could have been read otherwise
+    rows_lost: int = 0  # to missing values in the pair and the set
+    gaps: Mapping[Name, int] = field(default_factory=dict)  # the rows that lack each of those
+    failed_controls: tuple[Name, ...] = ()  # negative controls that the exposure still seems to affect
     weighting: Name | bool = False  # the column of frequency counts; True if they came as an array
 
     @abstractmethod
@@ -99,7 +110,7 @@ class Answer(ABC):
         Raises
         ------
         NotIdentifiedError
-            If there is no set, or if the arms do not overlap in the target. The message names a target that works.
+            If there is neither a set nor a reference, or if the arms do not overlap in the target. The message names a target that works.
 
         Examples
         --------
@@ -109,7 +120,7 @@ class Answer(ABC):
         >>> round(adjplug.ldp(data, "X", "Y").effect(data).estimate, 1)
         2.0
         """
-        members, (arm, reference) = self.require_set(), self._usual_arms(arm, reference)
+        (members, witnessed), (arm, reference) = self._to_estimate(), self._usual_arms(arm, reference)
         request = Request(
             measure=measure,
             target=target,
@@ -122,7 +133,77 @@ class Answer(ABC):
         )
         with job("Models", progress):
             table = self.read(data, members, weights)
-            return estimate(table, members, refine(table, members, self.terms), request)
+            return estimate(table, members, refine(table, members, self.terms), request, witnessed)
+
+    def alternatives(self, data: Any, **options: Any) -> Alternatives:
+        """Set the crude estimate, all declared columns, each candidate set and this answer side by side.
+
+        Parameters
+        ----------
+        data, **options
+            As in `effect`.
+
+        Returns
+        -------
+        DataFrame
+            A row per adjustment, with its `set`, `estimate`, `lower` and `upper`, or a `note` on why it has none. With
+            several candidate sets, another row spans them all. Its `plot()` draws a forest plot.
+
+        Examples
+        --------
+        >>> import adjplug
+        >>> from adjplug import simulate
+        >>> data = simulate.linear_gaussian(simulate.ten_node_graph(), 10_000, rng=0)
+        >>> adjplug.ldp(data, "X", "Y").alternatives(data)["estimate"].round(1).to_dict()
+        {'crude': 2.3, 'supported': 2.0}
+        """
+        sets = {"crude": ()} | ({"all declared": self.declared} if self.declared else {}) | self._rivals()
+        weights, rows = options.pop("weights", None), {}
+        with job("Models", options.pop("progress", True)):
+            arms = self._usual_arms(options.pop("arm", None), options.pop("reference", None))
+            request = Request(arm=arms[0], reference=arms[1], **options)
+            for label, members in sets.items():
+                table = self.read(data, members, weights)
+                rows[label] = attempt(
+                    members, partial(estimate, table, members, refine(table, members, self.terms), request)
+                )
+            with suppress(NotIdentifiedError):
+                ours = partial(self.effect, data, weights=weights, arm=arms[0], reference=arms[1], **options)
+                rows[self.verdict] = attempt(self._to_estimate()[0], ours)
+        return side_by_side(rows, self.exposure, self.outcome, request.measure)
+
+    @staticmethod
+    def about(table: Table, members: Sequence[Name]) -> dict[str, Any]:
+        """The fields that say how a table was read, and which rows a set can use."""
+        used = table.count([table.exposure, table.outcome, *members])
+        return {
+            "rows_used": used,
+            "rows_lost": table.size - used,
+            "gaps": table.lost(members),
+            "set_aside": table.set_aside,
+            "columns": table.names,
+            "categorical": table.categorical,
+            "readings": table.readings,
+        }
+
+    def _table_notes(self) -> Iterator[str]:
+        if self.set_aside:
+            yield f"Set aside: {listing(self.set_aside)} (set_aside gives the reasons)."
+        if self.readings:
+            ways = {
+                way: [name for name in self.readings if self.readings[name] == way] for way in self.readings.values()
+            }
+            read = "; ".join(f"as {way}: {listing(names, MOST_NAMED)}" for way, names in ways.items())
+            yield f"Read {read}. Overrule that with categorical= or numeric=."
+        if self.rows_lost:
+            yield rows_lost_note(self.rows_lost, self.rows_used, self.gaps)
+
+    def _to_estimate(self) -> tuple[tuple[Name, ...], Witnessed | None]:
+        """The set that `effect` adjusts for, and what a reference says of its bias."""
+        return self.require_set(), None
+
+    def _rivals(self) -> dict[str, tuple[Name, ...]]:
+        return {}
 
     def _usual_arms(self, arm: Hashable, reference: Hashable) -> tuple[Hashable, Hashable]:
         return arm, reference

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adjplug.data.table import as_pandas
+from adjplug.data import as_pandas
 from adjplug.errors import DataError
 
 BLOCK_ROWS = 512

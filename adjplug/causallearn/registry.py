@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from causallearn.utils.cit import NO_SPECIFIED_PARAMETERS_MSG, CIT_Base, register_ci_test
 
-from adjplug.data import Table
-from adjplug.data.columns import UnusableColumnError, read_column
-from adjplug.data.sampling import Sampling
+from adjplug.data import Sampling, Table
+from adjplug.data.columns import UnusableColumnError
+from adjplug.data.door import read_column
 from adjplug.independence import named_test
 
 PREFIX = "adjplug_"

@@ -10,8 +10,7 @@ from adjplug.causallearn.arrays import named_number, numbered
 from adjplug.causallearn.knowledge import before_and_after
 from adjplug.causallearn.registry import PREFIX
 from adjplug.causallearn.results import NumberedFASResult, NumberedLDPResult
-from adjplug.data import as_names
-from adjplug.data.names import suggestion
+from adjplug.data import as_names, suggestion
 from adjplug.errors import DataError
 from adjplug.methods.fas import fas as fas_on_table
 from adjplug.methods.ldp import ldp as ldp_on_table

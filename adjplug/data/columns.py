@@ -8,25 +8,35 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
 
 from adjplug.data.names import Name
-from adjplug.data.sampling import Sampling
 from adjplug.errors import DataError
 
 MOST_CODES = 10  # whole numbers with no more values than this may be codes, so they are read as categories
-MOST_LEVELS = 1_000
+MOST_LEVELS = 1_000  # that a test can take; a category with more can still be adjusted for
 GLANCE = 64  # rows that usually settle a column's type without a pass over the rest
 R_MISSING_INTEGER = -(2**31)
 EPOCH, DAY = pd.Timestamp("1970", tz="UTC").as_unit("us"), pd.Timedelta(days=1).as_unit("us")
 
 
 class UnusableColumnError(Exception):
-    """The column says nothing about the rows' causes. The message completes "it ..."."""
+    """The column cannot be used. The message completes "it ..."."""
 
 
-class ConstantColumnError(UnusableColumnError):
-    """The column does not vary, so leaving it out changes nothing."""
+class IdleColumnError(UnusableColumnError):
+    """The column says nothing about the rows' causes, so leaving it out is harmless."""
+
+
+class ConstantColumnError(IdleColumnError):
+    """The column does not vary."""
+
+
+class UnreadableColumnError(UnusableColumnError):
+    """The column may matter, and the message says how to mend it. `readable` is the part that could be read."""
+
+    def __init__(self, message: str, readable: "Column | None" = None) -> None:
+        super().__init__(message)
+        self.readable = readable
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +49,9 @@ class Column:
     unit: float = 1.0  # to divide by, where the numbers' squares would overflow or vanish
     whole: bool = False  # whole numbers, which might yet be identifiers
     converted: bool = False  # numbers that the frame holds as dates, text or objects
+    dated: bool = False  # days
+    from_text: bool = False
+    merged: bool = False  # some labels differed only in case or spaces
     unordered: bool = False  # the frame calls them categories, even if their labels are numbers
 
     @property
@@ -72,21 +85,6 @@ class Column:
         return np.eye(self.size).take(self.values, axis=1) if self.discrete else self.values[None]
 
 
-def read_column(name: Name, series: pd.Series, sampling: Sampling) -> Column:
-    dtype = series.dtype
-    if isinstance(dtype, np.dtype) and dtype.kind in "fiu":
-        return read_numbers(name, series.to_numpy())
-    if isinstance(dtype, pd.CategoricalDtype):
-        return replace(read_categories(series.array.codes, dtype.categories.tolist(), sampling), unordered=True)
-    if dtype.kind == "c":
-        raise UnusableColumnError("holds complex numbers")
-    if dtype.kind in "fiu":
-        return replace(read_numbers(name, series.to_numpy(float, na_value=np.nan)), converted=True)
-    if dtype.kind in "mM":
-        return read_days(as_days(series).to_numpy())
-    return read_objects(name, series, sampling)
-
-
 def as_numbers(column: Any) -> pd.Series:
     """A column's numbers as adjplug reads them. Formulas call this on dates, and on numbers that are held as text.
 
@@ -107,8 +105,9 @@ def as_numbers(column: Any) -> pd.Series:
     """
     series = pd.Series(column)
     if series.dtype.kind not in "mM":
+        series = series.astype(object).mask(series.astype(str).str.strip() == "")
         with suppress(ValueError, TypeError):
-            return series.astype(object).where(series.notna(), np.nan).astype(float)
+            return series.where(series.notna(), np.nan).astype(float)
     return as_days(series)
 
 
@@ -121,7 +120,7 @@ def as_days(series: pd.Series) -> pd.Series:
 def read_days(days: np.ndarray) -> Column:
     if pd.Series(days).nunique() <= 2:
         return as_categories(days, whole=False)
-    return Column(days, None, mask_or_none(np.isnan(days)), converted=True)
+    return Column(days, None, mask_or_none(np.isnan(days)), converted=True, dated=True)
 
 
 def read_numbers(name: Name, values: np.ndarray) -> Column:
@@ -160,40 +159,6 @@ def read_integers(name: Name, values: np.ndarray, glance: set[int]) -> Column:
     return Column(values, whole=True)
 
 
-def read_objects(name: Name, series: pd.Series, sampling: Sampling) -> Column:
-    """Text, booleans, and numbers or dates that are kept as objects or as text."""
-    try:
-        codes, distinct = pd.factorize(series)
-    except (TypeError, NotImplementedError):
-        raise UnusableColumnError("holds lists or other containers") from None
-    labels = pd.Series(distinct.tolist(), dtype=object)
-    content = types.infer_dtype(labels)
-    long_text = content == "string" and len(labels) > MOST_CODES
-    if long_text or content in ("integer", "floating", "mixed-integer-float", "decimal"):
-        try:
-            numbers = labels.astype(float)
-        except ValueError:
-            pass
-        else:
-            return replace(read_numbers(name, np.append(numbers, np.nan)[codes]), converted=True)
-    if long_text or content in ("date", "datetime"):
-        with suppress(ValueError):
-            return read_days(np.append(as_days(labels), np.nan)[codes])
-    order = np.argsort(labels.map(str).to_numpy(object))
-    return read_categories(np.append(np.argsort(order), -1)[codes], labels.iloc[order].tolist(), sampling)
-
-
-def read_categories(codes: np.ndarray, labels: list, sampling: Sampling) -> Column:
-    if len(labels) > MOST_CODES:
-        counts = np.bincount(codes.astype(np.intp) + 1, sampling.counts)[1:]
-        used, once = np.count_nonzero(counts), np.count_nonzero(counts == 1)
-        if once > MOST_CODES and once > 0.8 * used:
-            raise UnusableColumnError("is an identifier or free text: its values hardly ever repeat")
-        if used > MOST_LEVELS:
-            raise UnusableColumnError(f"has {used:,} categories, and the limit is {MOST_LEVELS:,}")
-    return used_levels(codes, labels)
-
-
 def as_categories(values: np.ndarray, whole: bool) -> Column:
     codes, labels = pd.factorize(values, sort=True)
     return used_levels(codes, [int(label) for label in labels] if whole else labels.tolist())
@@ -208,7 +173,7 @@ def used_levels(codes: np.ndarray, labels: list | range) -> Column:
             labels = [label for label, occurs in zip(labels, used, strict=True) if occurs]
     if len(labels) < 2:
         raise ConstantColumnError("is constant" if labels else "is empty")
-    codes = np.ascontiguousarray(codes, np.int8 if len(labels) < 128 else np.int16)
+    codes = np.ascontiguousarray(codes, np.min_scalar_type(-len(labels) - 1))
     return Column(codes, tuple(labels), codes < 0 if codes.min() < 0 else None)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, fdtrc
 
-from adjplug.data.columns import MOST_CODES, MOST_LEVELS, Column
+from adjplug.data.columns import MOST_CODES, Column
 from adjplug.data.sampling import Sampling
 
 JAGGED_ALPHA = 1e-5
@@ -28,10 +28,11 @@ class CodeTest:
         self.pair, self.sampling = pair, sampling
 
     def __call__(self, column: Column) -> bool:
-        if len(pd.unique(column.values[: 4 * MOST_LEVELS])) > MOST_LEVELS + 1:
+        first = column.values[:: max(len(column.values) // (4_096 if column.whole else 256), 1)]
+        if len(pd.unique(first)) == len(first) and len(pd.unique(column.values[:64])) == len(column.values[:64]):
             return False
         codes, values = pd.factorize(column.values, sort=True)
-        if not MOST_CODES < len(values) <= min(MOST_LEVELS, self.sampling.size() / ROWS_PER_CODE):
+        if not MOST_CODES < len(values) <= self.sampling.size() / ROWS_PER_CODE:
             return False
         # Heaping and rounding can make a measurement look jagged in one of the two, but it takes both to confound.
         enough = all if looks_measured(np.bincount(codes + 1, self.sampling.counts)[1:]) else any

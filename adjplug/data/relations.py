@@ -42,7 +42,7 @@ def without_relations(
         undeclared = [other for other in others if other not in kept]
         if column not in exact or (pair_may_match and {column, *others} == {x, y}):
             pass
-        elif column in (x, y) and undeclared:
+        elif column in kept and undeclared:
             reasons[names[undeclared[0]]] = f"It determines {names[column]} exactly, alone or with other columns."
             column = undeclared[0]
         elif column in (x, y) and len(others) == 1 and others[0] in exact:

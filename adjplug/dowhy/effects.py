@@ -11,8 +11,7 @@ from dowhy.causal_estimators.propensity_score_estimator import PropensityScoreEs
 from dowhy.causal_identifier import IdentifiedEstimand
 from dowhy.causal_refuters import get_class_object as refuter_class
 
-from adjplug.data import as_names, listing
-from adjplug.data.sampling import Sampling
+from adjplug.data import Sampling, as_names, listing
 from adjplug.dowhy import private
 from adjplug.dowhy.estimand import PREFIXES, Estimand, adjustment_fields
 from adjplug.dowhy.estimators import ESTIMATORS, DoublyRobust

@@ -16,8 +16,7 @@ from dowhy.causal_estimators.propensity_score_matching_estimator import Propensi
 from dowhy.causal_estimators.propensity_score_stratification_estimator import PropensityScoreStratificationEstimator
 from dowhy.causal_estimators.propensity_score_weighting_estimator import PropensityScoreWeightingEstimator
 
-from adjplug.data import read_table
-from adjplug.data.basis import Terms
+from adjplug.data import Terms, read_table
 from adjplug.dowhy import private
 from adjplug.dowhy.features import TermEncoders
 from adjplug.dowhy.frame import SCRATCH_COLUMNS

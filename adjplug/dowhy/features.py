@@ -6,10 +6,8 @@ import numpy as np
 import pandas as pd
 from dowhy.utils.encoding import Encoders
 
-from adjplug.data import Column, Table
-from adjplug.data.basis import Terms
+from adjplug.data import Column, Sampling, Table, Terms
 from adjplug.data.regression import scaled
-from adjplug.data.sampling import Sampling
 
 
 class TermEncoders(Encoders):

@@ -5,9 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from adjplug.data import Name, Table, as_names, in_order, listing
-from adjplug.data.basis import Terms
-from adjplug.data.table import as_pandas, read_again
+from adjplug.data import Name, Table, Terms, as_names, as_pandas, in_order, listing
+from adjplug.data.door import read_again
 from adjplug.dowhy.estimand import Estimand
 from adjplug.dowhy.frame import SCRATCH_COLUMNS
 from adjplug.errors import DataError, NotIdentifiedError

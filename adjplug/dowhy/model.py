@@ -8,8 +8,7 @@ import dowhy
 import networkx as nx
 from dowhy.causal_identifier import EstimandType
 
-from adjplug.data import as_names
-from adjplug.data.table import as_pandas
+from adjplug.data import as_names, as_pandas
 from adjplug.dowhy import effects, private
 from adjplug.dowhy.estimand import Estimand
 from adjplug.dowhy.identifiers import FASIdentifier, GraphIdentifier, LDPIdentifier

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
 from adjplug.data import Name, listing
 from adjplug.data.outcome import Outcome
 from adjplug.effects.measures import Measure, read_measure, rounded, tails
+from adjplug.effects.reference import Doubt
 
 WHOM = {
     "all": "everyone",
@@ -28,7 +29,7 @@ class Effect:
     estimate, lower, upper : float
         The effect and the ends of its interval.
     standard_error : float
-        Of the estimate, or of its logarithm if it is a ratio.
+        Of the estimate, or of its logarithm if it is a ratio. It takes the set as given.
     p_value : float
         Two-sided, against no effect.
     means : dict
@@ -65,11 +66,12 @@ class Effect:
     weights: np.ndarray
     rows_used: int
     extrapolated_share: float = 0.0
+    doubt: Doubt | None = None  # about the set
     notes: tuple[str, ...] = ()
 
     @property
     def estimate(self) -> float:
-        return float(self._measure.unlink(np.array(self.linked)))
+        return float(self._measure.unlink(np.array(self.linked + (self.doubt.best if self.doubt else 0))))
 
     @property
     def lower(self) -> float:
@@ -81,11 +83,17 @@ class Effect:
 
     @property
     def p_value(self) -> float:
+        if self.doubt:
+            return self.doubt.p_value(self.linked, self.standard_error)
         return float(2 * stdtr(self.freedom, -abs(self.linked) / max(self.standard_error, 1e-300)))
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
         """The ends of the interval at another level, such as 0.9."""
-        lower, upper = self._measure.unlink(self.linked + stdtrit(self.freedom, tails(level)) * self.standard_error)
+        reach = stdtrit(self.freedom, ends := tails(level)) * self.standard_error
+        linked = (
+            self.doubt.interval(self.linked, reach[1] / ndtri(ends[1]), ends) if self.doubt else self.linked + reach
+        )
+        lower, upper = self._measure.unlink(linked)
         return float(lower), float(upper)
 
     def to_frame(self) -> pd.DataFrame:
@@ -106,7 +114,9 @@ class Effect:
             f"That is for {WHOM[self.target]}, adjusted for {listing(self.adjustment_set, 30) or 'nothing'}, "
             f"from {self.rows_used:,} rows.",
         ]
-        if self.means:
+        if self.doubt:
+            lines.append("The interval allows for the bias that the set may have left.")
+        if self.means and not (self.doubt and self.doubt.best):
             under = " and ".join(f"{rounded(mean)} under {arm}" for arm, mean in reversed(self.means.items()))
             lines.append(f"Among them {self.outcome} would be {under}.")
         return "\n".join([*lines, *self.notes])

@@ -2,19 +2,19 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from adjplug.data import Name, Table, listing, show
-from adjplug.data.basis import Terms
+from adjplug.data import Name, Sampling, Table, Terms, listing, show
 from adjplug.data.outcome import Outcome
-from adjplug.data.sampling import Sampling
 from adjplug.effects.arms import Arms, Dose, doses, read_arms
 from adjplug.effects.effect import Effect
 from adjplug.effects.folds import FOLDS, deal
-from adjplug.effects.gaps import complete_rows
+from adjplug.effects.gaps import complete_rows, rows_lost_note
 from adjplug.effects.influence import TARGETS, Estimates, Target, arm_means, mean_slope, weighted_slope
+from adjplug.effects.instruments import Witnessed, centre_and_spread
 from adjplug.effects.learners import UsersModels
 from adjplug.effects.measures import Measure, read_measure, tails
 from adjplug.effects.models import DefaultModels
@@ -41,7 +41,9 @@ class Request:
     exposure_model: Any = None
 
 
-def estimate(table: Table, members: Sequence[Name], terms: Terms, request: Request) -> Effect:
+def estimate(
+    table: Table, members: Sequence[Name], terms: Terms, request: Request, witnessed: Witnessed | None = None
+) -> Effect:
     exposure = table.columns[table.exposure]
     outcome = Outcome.read(table.names[table.pair[1]], table.columns[table.outcome], request.event)
     measure = read_measure(request.measure, has_risks=outcome.kind == "event")
@@ -56,6 +58,11 @@ def estimate(table: Table, members: Sequence[Name], terms: Terms, request: Reque
         found, unmatched, notes, labels = study.raise_dose(), 0.0, [], []
     linked, influence = on_scale(found, measure, compared, outcome)
     error, freedom = uncertainty(influence, study.sampling)
+    if lost := table.size - study.rows.size:
+        notes.append(rows_lost_note(lost, study.rows.size, table.lost(members)))
+    doubted = witnessed and witnessed.doubt(
+        study.rows, outcome, compared, partial(shift_of, found, measure, compared, study.share)
+    )
     return Effect(
         exposure=table.names[table.pair[0]],
         outcome=outcome,
@@ -74,6 +81,7 @@ def estimate(table: Table, members: Sequence[Name], terms: Terms, request: Reque
         weights=found.weights,
         rows_used=study.rows.size,
         extrapolated_share=unmatched,
+        doubt=doubted,
         notes=tuple(notes),
     )
 
@@ -97,6 +105,7 @@ class Study:
         self.models = (
             DefaultModels(self.rows, terms, folds) if by_default else UsersModels(self.rows, terms, folds, *learners)
         )
+        self.share = 0.5  # of the target that is treated
         y = outcome.values(self.rows.columns[outcome.name])
         self.centre, self.unit = (0.0, 1.0) if outcome.kind == "event" else centre_and_spread(y, self.sampling)
         self.y = (y - self.centre) / self.unit
@@ -111,6 +120,9 @@ class Study:
                     f"{size} complete rows have {self.rows.exposure!r} equal to {(exposure.levels or ())[code]!r}, and "
                     f"an effect takes {FOLDS}. Add rows, or compare other arms."
                 )
+        self.share = {"treated": 1.0, "untreated": 0.0}.get(
+            self.target, self.sampling.mean(in_arm[1]) / self.sampling.mean(in_arm.sum(0))
+        )
         treated = self.models.chance(in_arm[1])
         untreated = 1 - treated if in_arm.any(axis=0).all() else self.models.chance(in_arm[0])
         chances = np.array([untreated, treated]).clip(TINY_CHANCE, 1)
@@ -185,11 +197,6 @@ class Study:
         return (1 + DefaultModels.mean(self.models, squares - 1)).clip(1 / SPREAD_RANGE, SPREAD_RANGE)
 
 
-def centre_and_spread(values: np.ndarray, sampling: Sampling) -> tuple[float, float]:
-    centre, size = sampling.mean(values), np.abs(values).max() or 1.0
-    return centre, size * np.sqrt(sampling.mean(((values - centre) / size) ** 2)) or 1.0
-
-
 def on_scale(found: Estimates, measure: Measure, compared: Arms | Dose, outcome: Outcome) -> tuple[float, np.ndarray]:
     """The effect on the scale where the measure is a difference, and its influence values by the chain rule."""
     means = found.values if isinstance(compared, Arms) else found.values[:1]
@@ -208,6 +215,21 @@ def on_scale(found: Estimates, measure: Measure, compared: Arms | Dose, outcome:
     below, at, above = measure.slope(mean + np.array([-nudge, 0, nudge]))
     gradient = np.array([slope * (above - below) / (2 * nudge), at])
     return float(compared.step * slope * at), compared.step * gradient @ found.influence
+
+
+def shift_of(
+    found: Estimates, measure: Measure, compared: Arms | Dose, treated: float, biases: np.ndarray
+) -> np.ndarray:
+    """What removing each bias of the difference does to the effect on its own scale.
+
+    Only the people outside an arm can bias its mean, so the bias falls on each arm by their share.
+    """
+    if isinstance(compared, Dose) or measure.name == "difference":
+        return -biases * measure.slope(found.values[:1])
+    means = found.values[:, None] + np.array([[treated], [treated - 1]]) * biases
+    least = 1e-3 * found.values.min()
+    means = means.clip(least, 1 - least if measure.name == "odds_ratio" else np.inf)
+    return np.diff(measure.link(means) - measure.link(found.values)[:, None], axis=0)[0]
 
 
 def uncertainty(influence: np.ndarray, sampling: Sampling) -> tuple[float, float]:

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from adjplug.data import Table
-from adjplug.data.sampling import Sampling
+from adjplug.data import Sampling, Table
 from adjplug.data.thinning import compact
 
 FOLDS = 5

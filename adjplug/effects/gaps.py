@@ -3,16 +3,14 @@
 That is unbiased when a value's absence depends only on what was recorded: the exposure, the outcome, other columns.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.special import expit
 
-from adjplug.data import Column, Name, Table, show
-from adjplug.data.basis import Basis, Terms, product
-from adjplug.data.encoding import Encoding
+from adjplug.data import Basis, Column, Encoding, Name, Sampling, Table, Terms, listing, show
+from adjplug.data.basis import product
 from adjplug.data.regression import Design, regress
-from adjplug.data.sampling import Sampling
 from adjplug.data.table import check_rows
 from adjplug.data.thinning import at_most
 from adjplug.effects.overlap import beyond, describe
@@ -48,7 +46,7 @@ def complete_rows(table: Table, names: Sequence[Name]) -> Table:
 def chance_of_value(table: Table, name: Name, needed: Sequence[Name]) -> np.ndarray:
     """Each row's probability of having a value in the named column."""
     known = np.asarray(table.columns[name].known)
-    complete = {other: column for other, column in table.columns.items() if not column.has_gaps}
+    complete = {other: column for other, column in table.without(table.vast).columns.items() if not column.has_gaps}
     recorded = Table(complete | {name: Column(known.view(np.int8), (False, True))}, name, name, table.sampling)
     pair = [other for other in (table.exposure, table.outcome) if other in complete]
     causes = causes_of_gaps(recorded, pair)
@@ -87,3 +85,8 @@ def fit_chance(recorded: Table, causes: Sequence[Name], exposure: Name) -> np.nd
         design = design.plus(product(bases[exposure](recorded[exposure]), design.dense[1:]))
     fit = regress(design, recorded[recorded.outcome], sampling.counts, design.prior(*GAP_PRIOR), logistic=True)
     return expit(design.scores(fit.slopes))
+
+
+def rows_lost_note(lost: int, used: int, gaps: Mapping[Name, int]) -> str:
+    causes = listing(f"{name} ({count:,})" for name, count in gaps.items())
+    return f"{lost:,} of {lost + used:,} rows were lost to missing values in {causes}. The rest are weighted to stand for them."

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adjplug.data.sampling import Sampling
+from adjplug.data import Sampling
 
 TARGETS = ("all", "treated", "untreated", "overlap")
 

@@ -1,98 +1,164 @@
-"""What witnesses say about a set's bias, reading them as instruments in a linear model.
+"""A set's bias by witnesses, read as instruments (Hausman 1978).
 
-An exposure or outcome of several levels is reduced to the one scoring of them that the other columns predict best.
+This works on standard scores. A category of several unordered levels gets the scores that other columns predict best.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from adjplug.data.covariances import Covariances
-from adjplug.data.whitening import NEGLIGIBLE, given_first, whitener
+from adjplug.data import Column, Name, Sampling, Table, Terms
+from adjplug.data.basis import product
+from adjplug.data.labels import are_numbers
+from adjplug.data.outcome import Outcome
+from adjplug.data.regression import Design
+from adjplug.data.thinning import at_most
+from adjplug.effects.arms import Arms, Dose
+from adjplug.effects.gaps import complete_rows
+from adjplug.effects.reference import Bias, Doubt, doubt, usual_tolerance
+from adjplug.independence.robust import left_by, standardised
 
-LEAST_SCALE = 0.5  # an outcome that is easy to predict must not make a feeble witness look strong
-STRONG = 6.0
-AGREEMENT = 3.0  # standard errors
-
-
-class Leak(NamedTuple):
-    """An estimate of a set's bias, in standard deviations of the outcome for one of the exposure."""
-
-    z: float  # the size of the estimate, in standard errors
-    error: float
-
-
-class InstrumentModel:
-    """The exposure regressed on the set and the witnesses, and the outcome on all of those."""
-
-    def __init__(
-        self, covariances: Covariances, x: int, y: int, chosen: Sequence[int], witnesses: Sequence[int]
-    ) -> None:
-        encoding = covariances.encoding
-        chosen = encoding.with_products(chosen)
-        block = covariances.among([*chosen, *witnesses, x, y])
-        self.rows, self.count = covariances.size, len(witnesses)
-        self.held = held = encoding.width(chosen)
-        self.owners = encoding.owners[encoding.features(chosen)]
-        both = held + encoding.width(witnesses)
-        inputs = both + encoding.widths[x]
-        scoring = np.eye(len(block), both + 2)
-        scoring[both:, both:] = 0
-        scoring[both:inputs, both] = best_scoring(given_first(block[:inputs, :inputs], held), both - held)
-        scoring[inputs:, both + 1] = best_scoring(block, inputs)
-        self.block = scoring.T @ block @ scoring
-
-    def leak(self) -> Leak:
-        """Hausman's comparison of the set's estimate with the witnesses' own."""
-        block = given_first(self.block, self.held)
-        with_x, with_y = block[-2:, :-2] @ whitener(block[:-2, :-2])
-        fitted, slope = with_x @ with_x, block[-2, -1] / block[-2, -2]
-        x_noise, y_noise = block[-2, -2] - fitted, block[-1, -1] - slope * block[-2, -1]
-        if min(fitted, x_noise, y_noise) < NEGLIGIBLE:
-            return Leak(0.0, np.inf)
-        leak = abs(with_x @ with_y - slope * fitted) / np.sqrt(y_noise * fitted * x_noise / block[-2, -2] / self.rows)
-        pull = np.sqrt(max(self.rows * fitted / x_noise - len(with_x), 1))
-        return Leak(float(leak), float(max(np.sqrt(y_noise / block[-2, -2]), LEAST_SCALE) / pull))
-
-    def slope_error(self) -> float:
-        """The standard error of the exposure's slope given the set and the witnesses, if that slope is zero."""
-        x_noise, y_noise = np.maximum(given_first(self.block, len(self.block) - 2).diagonal(), NEGLIGIBLE)
-        return float(max(np.sqrt(y_noise / x_noise), LEAST_SCALE) / np.sqrt(self.rows))
-
-    def amplification(self) -> float:
-        """By what factor adjusting for the witnesses too would multiply any bias."""
-        given_set, given_both = (given_first(self.block, count)[-2, -2] for count in (self.held, len(self.block) - 2))
-        return float(given_set / max(given_both, NEGLIGIBLE))
-
-    def is_outvoted(self) -> bool:
-        """Whether members of the set, read as instruments, agree on another effect more than the witnesses do on this.
-
-        Then either they agree by coincidence, or the witnesses' paths to the outcome cancel by coincidence. The reading
-        with fewer coincidences wins, and on a tie the one with the smaller effect.
-        """
-        precision = np.linalg.inv(self.block + NEGLIGIBLE * np.eye(len(self.block)))
-        y_noise = 1 / precision[-1, -1]
-        on_y = -precision[-1, :-1] * y_noise
-        precision = precision[:-1, :-1] - np.outer(on_y, on_y) / y_noise
-        x_noise = 1 / precision[-1, -1]
-        on_x = -precision[-1, : self.held] * x_noise
-        spread = precision.diagonal()[: self.held] / self.rows
-        voters = (on_x**2 > STRONG**2 * x_noise * spread) & (on_y[: self.held] ** 2 > AGREEMENT**2 * y_noise * spread)
-        shifts = on_y[: self.held][voters] / on_x[voters]
-        errors = (y_noise + shifts**2 * x_noise) * spread[voters] / on_x[voters] ** 2
-        for shift, error in zip(shifts, errors, strict=True):
-            agreeing = (shifts - shift) ** 2 < AGREEMENT**2 * (errors + error)
-            coincidences = len(set(self.owners[voters][agreeing].tolist())) - 1
-            if coincidences + (abs(on_y[-1] + shift) < abs(on_y[-1])) > self.count:
-                return True
-        return False
+MOST_COMPARED_ROWS = 200_000
+LEAST_PULL = 10.0  # the chi-square, past chance, with which instruments must predict the exposure
 
 
-def best_scoring(block: np.ndarray, count: int) -> np.ndarray:
-    """The mix of the other features that the first `count` predict best."""
-    if len(block) == count + 1:
-        return np.ones(1)
-    scale = whitener(block[count:, count:])
-    explained = scale.T @ block[count:, :count] @ whitener(block[:count, :count])
-    return scale @ np.linalg.eigh(explained @ explained.T)[1][:, -1]
+class Scale(NamedTuple):
+    """From standard scores to the effect's own units."""
+
+    unit: float = 1.0  # of the outcome's standard deviation, per the exposure's
+    tolerance: float = usual_tolerance(1, None) / 2  # the usual one, in standard scores
+
+    @classmethod
+    def of(cls, table: Table) -> "Scale":
+        """A contrast is from one arm to the other, or two standard deviations of a dose (Gelman 2008)."""
+        (x, x_spread), (y, y_spread) = (
+            moments(table.columns[name], table.sampling) for name in (table.exposure, table.outcome)
+        )
+        contrast = 1 if table.columns[table.exposure].size == 2 else 2 * x_spread
+        tolerance = usual_tolerance(y_spread, y if table.columns[table.outcome].size == 2 else None) / contrast
+        return cls(y_spread / x_spread, tolerance * x_spread / y_spread)
+
+
+def amounts(column: Column) -> np.ndarray | None:
+    """A column's numbers, or 0 and 1 for two levels. None for more levels that have no order."""
+    if column.levels is None:
+        return column.values.astype(float)
+    if column.size == 2 or are_numbers(column.levels):
+        return column.by_level(range(2) if column.size == 2 else column.levels)
+    return None
+
+
+def moments(column: Column, sampling: Sampling) -> tuple[float, float]:
+    if (values := amounts(column)) is None:
+        return 0.0, 1.0
+    return centre_and_spread(values[column.known], sampling.take(column.known))
+
+
+def centre_and_spread(values: np.ndarray, sampling: Sampling) -> tuple[float, float]:
+    centre, size = sampling.mean(values), np.abs(values).max() or 1.0
+    return centre, size * np.sqrt(sampling.mean(((values - centre) / size) ** 2)) or 1.0
+
+
+def scores(column: Column, sampling: Sampling, predictors: np.ndarray) -> np.ndarray:
+    if (values := amounts(column)) is not None:
+        centre, spread = centre_and_spread(values, sampling)
+        return (values - centre) / spread
+    levels = standardised(column.responses(), sampling)
+    explained = levels * sampling.weights @ standardised(predictors, sampling).T
+    return np.linalg.svd(explained)[0][:, 0] @ levels
+
+
+class Slope(NamedTuple):
+    estimate: float
+    influence: np.ndarray
+
+    @classmethod
+    def of(cls, design: Design, x: np.ndarray, y: np.ndarray, sampling: Sampling) -> "Slope":
+        x, y = left_by(design, np.array([x, y]), sampling)
+        weights = x / max(sampling.mean(x**2), 1e-12)
+        estimate = sampling.mean(weights * y)
+        return cls(estimate, weights * (y - estimate * x))
+
+
+def bias_by_witnesses(
+    table: Table, terms: Terms, chosen: Sequence[Name], witnesses: Sequence[Name], held: Sequence[Name]
+) -> Bias | None:
+    """How far the set's slope is from that of the witnesses, which are instruments given `held`. None if too weak."""
+    names = list(dict.fromkeys([*chosen, *witnesses, *held]))
+    rows = at_most(complete_rows(table, names), MOST_COMPARED_ROWS)
+    sampling, terms = (
+        rows.sampling,
+        terms.over({name: rows.columns[name] for name in (rows.exposure, *names)}, rows.sampling),
+    )
+    given = Design.of(rows, terms.only(held))
+    pulls = np.vstack([terms.bases[name](rows[name]) for name in witnesses], dtype=float)
+    pulls = standardised(left_by(given, pulls, sampling), sampling)
+    exposure = terms.bases[rows.exposure](rows[rows.exposure])
+    if not len(pulls):
+        return None
+    x = scores(rows.columns[rows.exposure], sampling, pulls)
+    y = scores(rows.columns[rows.outcome], sampling, np.vstack([exposure, given.dense[1:], pulls]))
+
+    # What the witnesses predict of the exposure, less the part that chance would have them predict.
+    surplus = left_by(given, x, sampling)
+    first_stage = sampling.mean(pulls * surplus)
+    chance = len(pulls) * max(sampling.mean(surplus**2) - first_stage @ first_stage, 1e-12) / rows.size
+    pull = first_stage @ first_stage - chance
+    if pull < LEAST_PULL * chance / np.sqrt(len(pulls)):
+        return None
+
+    # Without bias, the witnesses are unrelated to what the exposure and `held` leave of the outcome.
+    modifiers = (
+        product(x[None], terms.bases[name](rows[name])[: terms.bases[name].line_width])
+        for name in terms.only(held).modifiers
+    )
+    left = left_by(given.plus(exposure, *modifiers), np.vstack([y, pulls]), sampling)
+    residuals, pulls = left[0], left[1:]
+    direction = first_stage @ pulls / pull
+    own, wider = Slope.of(Design.of(rows, terms.only(chosen)), x, y, sampling), Slope.of(given, x, y, sampling)
+    leak = sampling.mean(direction * residuals)
+    influence = own.influence - wider.influence - (direction * residuals - leak)
+    even = sampling.mean(direction**2) * sampling.mean(residuals**2) / rows.size
+    variance = max(sampling.covariance(influence[None]).item(), even)
+    return Bias(
+        float(own.estimate - wider.estimate - leak),
+        float(np.sqrt(variance * discord(pulls, direction, residuals, sampling))),
+    )
+
+
+def discord(pulls: np.ndarray, direction: np.ndarray, residuals: np.ndarray, sampling: Sampling) -> float:
+    """How many times more than chance the witnesses disagree among themselves (Sargan 1958), and at least 1."""
+    others = standardised(np.vstack([direction, pulls]), sampling)[1:]
+    sums = sampling.mean(others * residuals)
+    variances = np.maximum(
+        sampling.covariance(others * residuals).diagonal(), sampling.mean(residuals**2) / sampling.size()
+    )
+    return float(max(np.sum(sums**2 / np.maximum(variances, 1e-300)) / max(len(others), 1), 1))
+
+
+class Witnessed(NamedTuple):
+    """A set's bias in standard scores, and whether its witnesses are beyond doubt."""
+
+    bias: Bias
+    trusted: bool
+
+    def doubt(self, rows: Table, outcome: Outcome, compared: Arms | Dose, shift_of: Callable = np.negative) -> Doubt:
+        """For one contrast of one outcome, in their own units."""
+        exposure, column, sampling = rows.columns[rows.exposure], rows.columns[rows.outcome], rows.sampling
+        y, x = outcome.values(column), amounts(exposure)
+        y_unit, signed = moments(Column(y, missing=column.missing), sampling)[1], x is not None
+        if outcome.kind == "event":
+            y_unit, signed = (
+                y_unit * (1 if outcome.event == (column.levels or ())[-1] else -1),
+                signed and column.size == 2,
+            )
+        if isinstance(compared, Dose):
+            contrast = compared.step / moments(exposure, sampling)[1]
+        elif x is None:  # as far apart as scores of variance one can put the two arms
+            contrast = np.sqrt(sum(1 / sampling.mean(exposure.values == code) for code in compared))
+        else:
+            reference, arm = (x[exposure.values == code][0] for code in compared)
+            contrast = (arm - reference) / moments(exposure, sampling)[1]
+        bias = self.bias if signed else self.bias.unsigned()
+        return doubt(bias.times(y_unit * contrast), self.trusted, shift_of)

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from adjplug.data import Table
-from adjplug.data.basis import Terms
+from adjplug.data import Table, Terms
 from adjplug.effects.folds import FOLDS
 from adjplug.effects.models import DefaultModels
 from adjplug.errors import DataError

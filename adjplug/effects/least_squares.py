@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
+from adjplug.data import Covariances
 from adjplug.data.basis import needs, within
-from adjplug.data.covariances import Covariances
 from adjplug.data.incomplete import joint_covariance
 
 RIDGE = 1e-7

@@ -9,8 +9,8 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import expit, logit
 
-from adjplug.data import Table
-from adjplug.data.basis import Terms, product
+from adjplug.data import Table, Terms
+from adjplug.data.basis import product
 from adjplug.data.labels import are_numbers
 from adjplug.data.regression import FEW_LEVELS, Design, link, regress, whitened, without_rows
 from adjplug.effects.boosting import Boosted

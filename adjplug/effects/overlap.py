@@ -5,11 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adjplug.data import Name, Table, listing
+from adjplug.data import Covariances, Name, Sampling, Table, listing
 from adjplug.data.counts import cells, tabulate
-from adjplug.data.covariances import Covariances
 from adjplug.data.relations import determined
-from adjplug.data.sampling import Sampling
 from adjplug.effects.measures import rounded
 
 MOST_UNMATCHED = 0.1  # of a target; a larger part would rest on the model alone

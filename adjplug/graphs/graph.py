@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import pandas as pd
 
-from adjplug.data.names import suggestion
+from adjplug.data import suggestion
 from adjplug.errors import DataError
 from adjplug.graphs import formats
 from adjplug.graphs.edges import (

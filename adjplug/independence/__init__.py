@@ -1,7 +1,6 @@
 """Tests of conditional independence, asked in batches. Columns are numbered in the table's order."""
 
-from adjplug.data import Table
-from adjplug.data.encoding import Encoding
+from adjplug.data import Encoding, Table
 from adjplug.independence.auto import AutoTest
 from adjplug.independence.base import Findings, Test
 from adjplug.independence.external import MeteredTest, check_suits, from_causal_learn

@@ -5,8 +5,8 @@ from math import prod
 
 import numpy as np
 
+from adjplug.data import Encoding
 from adjplug.data.counts import strata
-from adjplug.data.encoding import Encoding
 from adjplug.independence.base import Findings, Test
 from adjplug.independence.discrete import GTest
 from adjplug.independence.linear import LinearTest

@@ -7,9 +7,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from adjplug.compiling import compiled
-from adjplug.data import Column
-from adjplug.data.basis import Basis
-from adjplug.data.sampling import Sampling
+from adjplug.data import Basis, Column, Sampling
 from adjplug.independence.robust import squared_scores
 
 # Sixteen bins see steps and cycles. Merged into five they have more power against a plain bowl.

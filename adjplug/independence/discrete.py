@@ -10,9 +10,8 @@ from math import log
 import numpy as np
 
 from adjplug.compiling import compiled
-from adjplug.data import Column
+from adjplug.data import Column, Sampling
 from adjplug.data.counts import crosstab, join, strata, within_strata
-from adjplug.data.sampling import Sampling
 from adjplug.independence.base import Findings, Test
 
 FEW_CELLS = 2**14

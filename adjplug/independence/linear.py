@@ -10,8 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from adjplug.data.covariances import Covariances
-from adjplug.data.encoding import Encoding
+from adjplug.data import Covariances, Encoding
 from adjplug.data.whitening import NEGLIGIBLE, explained_by, whitener
 from adjplug.independence.base import Findings, Test
 

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import chdtrc
 
-from adjplug.data import Name, Table
-from adjplug.data.basis import Basis, Terms, product
+from adjplug.data import Basis, Name, Sampling, Table, Terms
+from adjplug.data.basis import product
 from adjplug.data.regression import FEW_LEVELS, Design
-from adjplug.data.sampling import Sampling
 from adjplug.data.thinning import at_most
 from adjplug.data.whitening import whitener
 

@@ -1,17 +1,21 @@
 """Which columns are tied to the exposure and the outcome, and so deserve a closer look."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
-from adjplug.data import Name, Table
-from adjplug.data.encoding import Encoding
+from adjplug.data import Column, Encoding, Name, Table
+from adjplug.data.columns import MOST_LEVELS
+from adjplug.data.identifiers import CodeTest, is_jagged
 from adjplug.independence.auto import AutoTest
 from adjplug.independence.base import Test
 from adjplug.independence.boundary import boundary
 
 IDLE_ALPHA = 0.01
+FEWEST_TELLING_ROWS = 200  # with fewer, a tie that matters can go unseen
+UNREAD = object()  # a name that no column has
 
 
 def screen(test: Test, x: int, y: int, pool: Sequence[int], alpha: float, alone: float) -> tuple[list[int], list[int]]:
@@ -42,3 +46,21 @@ def change_nothing(table: Table, chosen: Sequence[Name], added: Sequence[Name]) 
     """Whether adjusting for more columns leaves the effect as it is: none is tied to both, given those before it."""
     test, held, more = AutoTest(Encoding(table)), table.numbers(chosen), table.numbers(added)
     return not any(tied_to_both(test, *table.pair, [v], [*held, *more[:at]], IDLE_ALPHA) for at, v in enumerate(more))
+
+
+def may_confound(table: Table, column: Column | None) -> bool:
+    """For a column that no search could use, as far as it was read: unless it is shown to be unrelated to the pair."""
+    if column is None:
+        return True
+    if column.size > MOST_LEVELS:
+        codes = CodeTest([table.columns[table.exposure], table.columns[table.outcome]], table.sampling)
+        return all(is_jagged(column.values, response, table.sampling) for response in codes.responses)
+    trio = replace(table.only(()), columns={**table.only(()).columns, UNREAD: column})
+    if trio.count(trio.names) < FEWEST_TELLING_ROWS:
+        return True
+    test, (x, y) = AutoTest(Encoding(trio)), trio.pair
+    return not (test([2], x).p.item() > IDLE_ALPHA or test([2], y, [x]).p.item() > IDLE_ALPHA)
+
+
+def unread_suspects(table: Table) -> list[Name]:
+    return [name for name, readable in table.unread.items() if may_confound(table, readable)]

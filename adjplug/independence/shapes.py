@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import chdtrc
 
-from adjplug.data import Column, Name, Table
-from adjplug.data.basis import Basis, Terms, product
+from adjplug.data import Basis, Column, Name, Sampling, Table, Terms
+from adjplug.data.basis import product
 from adjplug.data.regression import FEW_LEVELS, Design, link, regress
-from adjplug.data.sampling import Sampling
 from adjplug.data.thinning import at_most
 from adjplug.independence.curves import BendTest, fit_knots
 from adjplug.independence.robust import REACH, score_test, squared_scores, standardised

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adjplug.data.basis import Terms
+from adjplug.data import Terms
 from adjplug.data.columns import as_numbers
 from adjplug.data.formula import short_knots
 from adjplug.errors import AdjplugWarning, DataError, NotIdentifiedError

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adjplug.data.basis import Basis, Terms
+from adjplug.data import Basis, Terms
 from adjplug.errors import DataError
 from adjplug.methods.ldp import Role
 from adjplug.r.storage import KINDS, build

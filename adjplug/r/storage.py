@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adjplug.data.basis import Basis, Terms
+from adjplug.data import Basis, Terms
 from adjplug.data.outcome import Outcome
 from adjplug.effects.effect import Effect
 from adjplug.effects.overlap import EmptyStratum

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from adjplug.data.names import listing
+from adjplug.data import listing
 from adjplug.errors import AdjplugWarning, DataError, NotIdentifiedError
 from adjplug.graphs import Flaw, Graph, adjustment_flaw
 from adjplug.graphs.criterion import CausalPaths

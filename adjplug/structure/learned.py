@@ -4,7 +4,7 @@ With hidden variables they are not causal. But a weak dependence along a chain o
 and does not escape them, so their separations are far better evidence of independence.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -19,16 +19,21 @@ MOST_RIVALS = 8
 
 
 def plausible_dags(
-    score: tuple, columns: Sequence[int], pair: Sequence[int], earlier: Collection[int], progress: bool = False
+    score: tuple,
+    columns: Sequence[int],
+    pair: Sequence[int],
+    barred: Mapping[int, Collection[int]],
+    progress: bool = False,
 ) -> list[Graph]:
-    """The best DAG found over `columns`, then its close rivals. None has an edge from the exposure to
-    `earlier`, or from the outcome to the exposure.
+    """The best DAG found over `columns`, then its close rivals. No column has a parent that is `barred`
+    for it, and the outcome is no parent of the exposure.
 
     Each restart turns a few edges of the best DAG round, every other time one at the exposure, and searches from there.
     """
     node, outcome = map(columns.index, pair)
-    score[0]["allowed"][node] = ~(1 << outcome)
-    score[0]["allowed"][np.flatnonzero([column in earlier for column in columns])] = ~(1 << node)
+    for at, column in enumerate(columns):
+        score[0]["allowed"][at] = ~sum(1 << i for i, other in enumerate(columns) if other in barred.get(column, ()))
+    score[0]["allowed"][node] &= ~(1 << outcome)
     best, order, parents = search_from(score, list(range(len(columns))), [0] * len(columns))
     optima, edges = {round(best, 2): parents}, edges_of(parents)
     kicks = np.random.default_rng(0).random((RESTARTS, KICKS)).tolist()

@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from adjplug.compiling import compiled
+from adjplug.data import Covariances, Encoding
 from adjplug.data.counts import strata
-from adjplug.data.covariances import Covariances
-from adjplug.data.encoding import Encoding
 from adjplug.data.incomplete import joint_covariance
 from adjplug.data.whitening import NEGLIGIBLE, explained_by
 from adjplug.structure.dirichlet import cell_evidence

@@ -9,9 +9,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from adjplug.data import Name, Table
-from adjplug.data.table import weighting
+from adjplug.data import Name, Table, in_order
+from adjplug.data.frames import weighting
+from adjplug.effects.controls import failed_controls
 from adjplug.effects.overlap import empty_strata
+from adjplug.effects.reference import check_tolerance
 from adjplug.errors import AdjplugWarning, DataError
 from adjplug.independence.shapes import refine
 from adjplug.knowledge import Knowledge
@@ -36,6 +38,7 @@ from adjplug.methods.fas.words import overlap_note
 
 NOTABLE_GAP = 0.05  # the share of the population in empty strata that earns a warning
 SETS_WITH_DRAWS = 30
+NO_SET_IF_UNTESTED = 0.9
 
 Doubts = Callable[[np.ndarray, float], np.ndarray]  # from a set and the tolerance to its doubtful members
 
@@ -49,6 +52,12 @@ def fas(
     pretreatment: Any = (),
     require: Any = (),
     forbid: Any = (),
+    tiers: Any = None,
+    instruments: Any = (),
+    negative_controls: Any = (),
+    tolerance: float | None = None,
+    categorical: Any = (),
+    numeric: Any = (),
     prior: Literal["default", "graphical"] = "default",
     weights: Any = None,
     rng: int | np.random.Generator | None = 0,
@@ -68,6 +77,15 @@ def fas(
         Columns that the exposure cannot affect. Sets that hold them start out more probable.
     require, forbid
         Columns that every set must hold, and columns that no set may hold.
+    tiers, categorical, numeric
+        As in `ldp`.
+    instruments
+        Causes of the exposure that reach the outcome only through it. No set needs one, so none holds one.
+    negative_controls
+        Outcomes that share the confounders, and that the exposure cannot affect. A set that fails one is withheld.
+    tolerance
+        How far, in the outcome's units, a supported set's estimate for an arm may be from the truth. By default a
+        tenth of the outcome's standard deviation.
     prior
         "graphical" counts the causal graphs that fit the data (Equation 6). It needs clingo and a tiny table.
     weights
@@ -95,11 +113,21 @@ def fas(
     """
     if prior not in ("default", "graphical"):
         raise DataError(f"Unknown prior {prior!r}. Use 'default' or 'graphical'.")
-    knowledge = Knowledge.read(pretreatment=pretreatment, require=require, forbid=forbid)
+    check_tolerance(tolerance)
+    knowledge = Knowledge.read(
+        *(exposure, outcome, tiers),
+        pretreatment=pretreatment,
+        require=require,
+        forbid=forbid,
+        instruments=instruments,
+        negative_controls=negative_controls,
+        categorical=categorical,
+        numeric=numeric,
+    )
     question = read_question(data, exposure, outcome, trial, knowledge, weights, progress)
     table, results, generator = question.table, question.results, np.random.default_rng(rng)
     if prior == "graphical":
-        check_size([name for name in table.covariates if name not in knowledge.forbid])
+        check_size([name for name in table.covariates if name not in question.barred])
     candidates = choose_candidates(question, progress)
     rows, names = candidates.rows, candidates.names
     check_arms(rows, results.arms)
@@ -113,14 +141,17 @@ def fas(
     )
     if prior == "graphical":
         set_prior = graphical_prior(table, names, set_prior, generator, progress)
+    untested = (*question.untested, *candidates.untested)
+    if untested:  # it may be the confounder, so only a trial that can win against long odds supports a set
+        set_prior = replace(set_prior, no_set=max(set_prior.no_set, NO_SET_IF_UNTESTED))
     scorer = Scorer(results, np.cumsum(reports) * reports, rows, names, set_prior.no_set)
     model, hypotheses, doubts = predict(question, candidates, populations, set_prior, scorer, generator, progress)
     posterior = scorer.posterior(hypotheses.predictions, hypotheses.priors, generator)
     selected = len(populations) == len(trials) and all(one.differs for one in populations)
-    result = conclude(question, candidates, model, hypotheses, doubts, posterior, selected)
+    result = conclude(question, candidates, model, hypotheses, doubts, posterior, selected, tolerance)
     if result.verdict == "supported" and result.extrapolated_share > NOTABLE_GAP:
         warnings.warn(overlap_note(result), AdjplugWarning, stacklevel=2)
-    return replace(result, weighting=weighting(weights))
+    return replace(result, weighting=weighting(weights), untested=untested)
 
 
 def predict(
@@ -154,6 +185,7 @@ def conclude(
     doubts: Doubts,
     posterior: Posterior,
     selected: bool,
+    tolerance: float | None,
 ) -> FASResult:
     """Reach the verdict, and gather what the caller may ask about it."""
     table, results, rows, names = question.table, question.results, candidates.rows, candidates.names
@@ -163,8 +195,11 @@ def conclude(
     def doubtful(chosen: int, tolerance: float) -> tuple[Name, ...]:
         return tuple(compress(names, doubts(hypotheses.sets[chosen], tolerance)))
 
-    verdict = decide(probabilities, no_set, own.mean(1), posterior.particles, results.scale, doubtful)
+    verdict = decide(probabilities, no_set, own.mean(1), posterior.particles, results.scale, doubtful, tolerance)
     members = tuple(name for name, inside in zip(names, hypotheses.sets[verdict.chosen], strict=True) if inside)
+    failed = failed_controls(question.whole, question.knowledge.controls, members)
+    if failed and verdict.name == "supported":
+        verdict = verdict._replace(name="undetermined")
     supported = verdict.name == "supported"
     strata, gap = empty_strata(rows, members, results.arms, jointly=isinstance(model, Network))
     terms = refine(rows, members if supported else (), model.terms if isinstance(model, Regression) else None)
@@ -176,10 +211,9 @@ def conclude(
         outcome=table.outcome,
         adjustment_set=members if supported else None,
         verdict=verdict.name,
-        rows_used=candidates.rows_used,
-        set_aside={**table.set_aside, **candidates.set_aside},
-        columns=tuple(table.columns),
-        categorical=table.categorical,
+        **FASResult.about(table, rows.covariates) | {"set_aside": {**table.set_aside, **candidates.set_aside}},
+        declared=in_order(name for name in question.knowledge.declared if name in table.columns),
+        failed_controls=failed,
         curved=terms.curved,
         terms=terms,
         participants=tuple(question.participants),

@@ -7,16 +7,13 @@ from itertools import compress
 
 import numpy as np
 
-from adjplug.data import Name, Table, in_order
-from adjplug.data.basis import Terms
-from adjplug.data.covariances import Covariances
-from adjplug.data.encoding import Encoding
+from adjplug.data import Covariances, Encoding, Name, Table, Terms, in_order
 from adjplug.data.thinning import compact
 from adjplug.effects.gaps import complete_rows
 from adjplug.effects.least_squares import TIE_ALPHA, LeastSquares
 from adjplug.errors import AdjplugWarning
 from adjplug.independence.linear import LinearTest
-from adjplug.independence.screening import screen, tied_to_both
+from adjplug.independence.screening import may_confound, screen, tied_to_both
 from adjplug.independence.shapes import plain_curves, refine
 from adjplug.methods.fas.network import table_cells
 from adjplug.methods.fas.priors import MOST_DRIFT
@@ -36,15 +33,15 @@ class Candidates:
     names: tuple[Name, ...]
     rows: Table  # complete in the candidates and in the columns that the trials report
     terms: Terms  # the curves and products found so far
-    rows_used: int
     tabular: bool  # few and categorical, so that a network may serve
     set_aside: dict[Name, str]
+    untested: tuple[Name, ...]  # those of them that may confound
 
 
 def choose_candidates(question: Question, progress: bool) -> Candidates:
     table, knowledge = question.table, question.knowledge
     fixed = [name for name in (*knowledge.require, *question.reported) if name in table.columns]
-    names = [name for name in table.covariates if name not in knowledge.forbid]
+    names = [name for name in table.covariates if name not in question.barred]
     set_aside: dict[Name, str] = {}
     terms = Terms()
 
@@ -71,8 +68,9 @@ def choose_candidates(question: Question, progress: bool) -> Candidates:
 
     used = in_order({*names, *fixed})
     rows = compact(complete_rows(table, used), np.inf if by_network else MOST_ROWS)
-    chosen = tuple(name for name in used if name not in knowledge.forbid)
-    return Candidates(chosen, rows, terms, table.count(rows.names), by_network, set_aside)
+    untested = tuple(name for name in set_aside if may_confound(table, table.columns[name]))
+    chosen = tuple(name for name in used if name not in question.barred)
+    return Candidates(chosen, rows, terms, by_network, set_aside, untested)
 
 
 def least_squares(rows: Table, terms: Terms, names: Sequence[Name]) -> LeastSquares:

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adjplug.data import Name, Table
-from adjplug.data.basis import Basis
+from adjplug.data import Basis, Name, Table
 from adjplug.methods.fas.outcomes import Counts, Results
 
 

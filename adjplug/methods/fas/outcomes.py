@@ -11,10 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
-from adjplug.data import Column, Name, show
+from adjplug.data import Column, Name, Sampling, show
 from adjplug.data.labels import categories, match, match_all
 from adjplug.data.outcome import Outcome
-from adjplug.data.sampling import Sampling
 from adjplug.errors import AdjplugWarning, DataError
 from adjplug.methods.fas.trial import Trial
 

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from adjplug.data import Name
-from adjplug.data.basis import Basis
+from adjplug.data import Basis, Name, suggestion
 from adjplug.data.columns import as_numbers
 from adjplug.data.labels import match_all
-from adjplug.data.names import suggestion
 from adjplug.errors import DataError
 
 Conditional = Callable[[Mapping[Name, np.ndarray], int], np.ndarray]

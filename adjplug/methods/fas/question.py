@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adjplug.data import Name, Table, as_names, read_table
+from adjplug.data import Name, Table, as_names, as_pandas
+from adjplug.data.columns import MOST_LEVELS
 from adjplug.data.labels import categories, match_all
-from adjplug.data.names import check_names
 from adjplug.data.relations import without_relations
-from adjplug.data.table import as_pandas
 from adjplug.errors import DataError
+from adjplug.independence.screening import may_confound, unread_suspects
 from adjplug.knowledge import Knowledge
 from adjplug.methods.fas.marginals import Marginal, check_constant, read_marginal
 from adjplug.methods.fas.outcomes import Counts, Means, Results, line_up_counts, line_up_means
 from adjplug.methods.fas.trial import Trial
 
+TOO_MANY_LEVELS = f"It has too many levels for FAS. Merge them into at most {MOST_LEVELS} groups."
 MOST_EXPOSURE_LEVELS = 50
 MOST_RESULTS = 400  # arms times outcome levels, over all trials
 
@@ -29,6 +30,12 @@ class Question:
     marginals: list[dict[Name, Marginal]]  # per trial
     participants: list[int]  # per trial
     knowledge: Knowledge
+    whole: Table  # as it was read, with the negative controls
+    untested: tuple[Name, ...]  # columns that may confound, and that no set can hold
+
+    @property
+    def barred(self) -> tuple[Name, ...]:
+        return barred(self.knowledge)
 
     @property
     def reported(self) -> tuple[Name, ...]:
@@ -40,15 +47,21 @@ def read_question(
 ) -> Question:
     trials, frame = as_trials(trial), as_pandas(data)
     reported = [name for one in trials for name in one.marginals]
-    table = read_table(
-        frame, exposure, outcome, declared=[*knowledge.declared, *reported], weights=weights, progress=progress
-    )
-    check_names(frame.columns.tolist(), exposure, outcome, knowledge.forbid)
+    whole = knowledge.read_table(frame, exposure, outcome, weights, progress, *reported)
+    vast = [name for name in whole.vast if name not in barred(knowledge)]
+    if needed := [name for name in vast if name in (*knowledge.require, *reported)]:
+        raise DataError(f"{needed[0]!r} has too many levels for FAS. Merge them into at most {MOST_LEVELS} groups.")
+    untested = [*unread_suspects(whole), *(name for name in vast if may_confound(whole, whole.columns[name]))]
+    table = replace(whole.without(vast), set_aside=whole.set_aside | dict.fromkeys(vast, TOO_MANY_LEVELS))
     table = usable_part(table, knowledge, [*knowledge.require, *reported])
     participants = [sum(one.sizes.values()) for one in trials]
     results, lined_up = line_up(trials, table)
     marginals = [read_baseline(one, size, table, frame) for one, size in zip(trials, participants, strict=True)]
-    return Question(lined_up, results, marginals, participants, knowledge)
+    return Question(lined_up, results, marginals, participants, knowledge, whole, tuple(untested))
+
+
+def barred(knowledge: Knowledge) -> tuple[Name, ...]:
+    return (*knowledge.forbid, *knowledge.instruments, *knowledge.controls)
 
 
 def line_up(trials: Sequence[Trial], table: Table) -> tuple[Results, Table]:
@@ -73,7 +86,7 @@ def line_up(trials: Sequence[Trial], table: Table) -> tuple[Results, Table]:
 
 def usable_part(table: Table, knowledge: Knowledge, needed: Sequence[Name]) -> Table:
     """The table without the forbidden columns and those that others determine, unless they are needed."""
-    free = table.only(name for name in table.covariates if name not in knowledge.forbid)
+    free = table.only(name for name in table.covariates if name not in barred(knowledge))
     # In rows where the arm fixes the outcome, a trial can still judge whether it does so in truth.
     free = without_relations(free, knowledge.declared, pair_may_match=table.columns[table.outcome].discrete)
     kept = table.only([*free.names, *needed])

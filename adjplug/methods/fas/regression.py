@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from adjplug.data import Name, Table
-from adjplug.data.basis import Basis, Terms, needs, within
+from adjplug.data import Basis, Name, Table, Terms
+from adjplug.data.basis import needs, within
 from adjplug.data.counts import crosstab
 from adjplug.data.regression import FEW_LEVELS, Design, Fit, link, regress, whitened
 from adjplug.methods.fas.outcomes import Counts, Means, Results

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adjplug.data import Name
+from adjplug.data import Name, as_pandas
 from adjplug.data.labels import baseline
-from adjplug.data.table import as_pandas
 from adjplug.effects.arms import place_of
 from adjplug.effects.measures import read_measure, tails
 from adjplug.effects.overlap import EmptyStratum
@@ -21,6 +20,7 @@ from adjplug.methods.fas.words import NO_SET, braces, summary
 from adjplug.result import Answer
 
 UNSCORED = "sets not scored"
+MOST_RIVALS, RIVAL_PROBABILITY = 5, 0.05
 COMPARISON_DRAWS = 4_000
 EFFECT_COLUMNS = ["arm", "reference", "outcome", "estimate", "lower", "upper"]
 
@@ -54,6 +54,7 @@ class FASResult(Answer):
     selected: bool  # every trial's reported population differs from the data's
     extrapolated_share: float  # of the population, in strata of the best set that lack an arm
     draws: np.ndarray | None  # from the posterior of the estimate: (draw, arm, level)
+    untested: tuple[Name, ...] = ()  # columns that could not be used, and may confound
     _scored: Scored
     _results: Results
     _unadjusted: tuple[np.ndarray, np.ndarray]
@@ -145,7 +146,11 @@ class FASResult(Answer):
         return self.ranking
 
     def summary(self) -> str:
-        return summary(self)
+        return "\n".join([*summary(self), *self._table_notes()])
+
+    def _rivals(self) -> dict[str, tuple[Name, ...]]:
+        likely = self._sets()[: min(MOST_RIVALS, np.sum(self._scored.probabilities >= RIVAL_PROBABILITY))]
+        return {f"candidate {number}": members for number, members in enumerate(likely, 1)}
 
     def plot(self, **options: Any) -> Any:
         from adjplug.plots import plot_hypotheses  # matplotlib loads only when asked for

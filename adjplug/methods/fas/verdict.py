@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from adjplug.data import Name
+from adjplug.effects.reference import TOLERANCE
 from adjplug.methods.fas.outcomes import Counts, Means
 
-TOLERANCE = 0.1  # standard deviations of the outcome: 0.05 for a risk near one half
 CONFIDENCE = 0.85
 RIVAL_ODDS = 0.02  # a set less probable than this times the best is not considered
 
@@ -28,13 +28,15 @@ def decide(
     particles: np.ndarray,
     scale: Counts | Means,
     doubtful: Callable[[int, float], tuple[Name, ...]],
+    tolerance: float | None,
 ) -> Verdict:
     """Support the most probable set whose own estimate is probably close to the truth, with no member in doubt."""
     if isinstance(scale, Counts):
         shares = particles.mean(0).mean(0)
-        tolerance = TOLERANCE * np.sqrt(np.max(shares * (1 - shares)))
+        spread = np.sqrt(np.max(shares * (1 - shares)))
     else:
-        tolerance = TOLERANCE * scale.sd
+        spread = scale.sd
+    tolerance = tolerance or TOLERANCE * spread
     order = np.argsort(-probabilities, kind="stable")[:20]
     truths = particles.reshape(len(particles), -1)
 

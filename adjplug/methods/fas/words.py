@@ -9,9 +9,10 @@ from adjplug.effects.measures import percent, rounded
 
 NO_SET = "no set exists"
 NOTABLE_SHIFT = 0.25
+MOST_EXPLAINED = 5
 
 
-def summary(fit: Any) -> str:
+def summary(fit: Any) -> list[str]:
     lines = [f"FAS: the effect of {fit.exposure} on {fit.outcome}, from {fit.rows_used:,} rows and {trials(fit)}."]
     lines += [*verdict_lines(fit), *estimate_lines(fit)]
     if fit.draws is not None and fit.shift_probability > NOTABLE_SHIFT:
@@ -21,9 +22,11 @@ def summary(fit: Any) -> str:
         )
     if fit.verdict != "none_exists" and fit.extrapolated_share >= 0.001:
         lines.append(overlap_note(fit))
-    if fit.set_aside:
-        lines.append(f"Set aside: {listing(fit.set_aside)} (see set_aside for the reasons).")
-    return "\n".join(lines)
+    lines += [
+        f"{name} may confound, but could not be used. {fit.set_aside[name]} Or name it in forbid=."
+        for name in fit.untested[:MOST_EXPLAINED]
+    ]
+    return lines
 
 
 def overlap_note(fit: Any) -> str:
@@ -49,6 +52,11 @@ def verdict_lines(fit: Any) -> list[str]:
             f"No adjustment set: none reproduces the trial. {no_set}",
             "A confounder may be unmeasured, or the trial's population may differ in ways that it did not report. "
             "Add covariates, or give the trial's baseline table as `marginals`.",
+        ]
+    if fit.failed_controls:
+        return [
+            f"Undetermined: given {braces(fit.best_set)}, the best set, {fit.exposure} still seems to affect "
+            f"{listing(fit.failed_controls)}, which it cannot. A confounder may be unmeasured."
         ]
     if fit.doubtful:
         return [

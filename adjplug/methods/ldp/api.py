@@ -1,21 +1,25 @@
-"""The two entry points: check the options, choose the test, and run the search."""
+"""The entry points: check the options, choose the test, and run the search."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
-from adjplug.data import Name, Table, read_names, read_table
-from adjplug.data.table import weighting
+from adjplug.data import Name, Table, as_names, read_names, read_table
+from adjplug.data.frames import weighting
+from adjplug.effects.reference import check_tolerance
 from adjplug.errors import DataError
 from adjplug.graphs.roles import Role
 from adjplug.independence import Test, named_test
 from adjplug.independence.external import OneByOneTest, by_names
 from adjplug.knowledge import Knowledge
+from adjplug.methods.ldp.auditing import judge_the_set
+from adjplug.methods.ldp.decision import Decision, decide
+from adjplug.methods.ldp.inquiry import Inquiry
 from adjplug.methods.ldp.preparation import ask_a_test, ask_the_rows
 from adjplug.methods.ldp.result import LDPResult, Partition
 from adjplug.methods.ldp.roles import assign_roles, meets_z5_criterion
-from adjplug.methods.ldp.search import search, with_rows
+from adjplug.methods.ldp.search import search
 from adjplug.methods.ldp.stability import with_stability
 from adjplug.progress import job
 
@@ -31,6 +35,14 @@ def ldp(
     *,
     pretreatment: Name | Iterable[Name] = (),
     assume_no_hidden_confounders: bool = False,
+    require: Name | Iterable[Name] = (),
+    forbid: Name | Iterable[Name] = (),
+    tiers: Iterable[Iterable[Name]] | None = None,
+    instruments: Name | Iterable[Name] = (),
+    negative_controls: Name | Iterable[Name] = (),
+    tolerance: float | None = None,
+    categorical: Name | Iterable[Name] = (),
+    numeric: Name | Iterable[Name] = (),
     ci_test: CITest = "auto",
     alpha: float = ALPHA,
     weights: Any = None,
@@ -50,6 +62,20 @@ def ldp(
     assume_no_hidden_confounders : bool
         Answer without evidence. With `pretreatment`, assume that those columns suffice, which gives a set unless it
         fixes the exposure exactly. Without, assume that no two columns have a hidden common cause.
+    require, forbid : names
+        Columns that the set must hold, and columns that are not to be used at all.
+    tiers : list of lists of names
+        Columns in order of time, the exposure among them. Earlier tiers count as `pretreatment`, later as `forbid`.
+    instruments : names
+        Causes of the exposure that reach the outcome only through it. They can support a set or refute it.
+    negative_controls : names
+        Outcomes that share the confounders, and that the exposure cannot affect. They can only refute a set.
+    tolerance : float, optional
+        The bias, in the effect's own units, that a supported set may have. By default a tenth of the outcome's
+        standard deviation, and at most a fifth of an event's risk, from arm to arm or over two standard deviations of
+        a numeric exposure.
+    categorical, numeric : names
+        Columns to read as categories, or as amounts, whatever they look like.
     ci_test : str or callable
         "auto", "linear", "g", the name of a causal-learn test, or a function ``(a, b, given) -> p-value``. A function
         gets column names and answers every question alone, so `data` may have no rows.
@@ -75,26 +101,114 @@ def ldp(
     >>> found.verdict, found.adjustment_set
     ('supported', ('Z1', 'Z4'))
     """
+    knowledge = Knowledge.read(
+        *(exposure, outcome, tiers, assume_no_hidden_confounders),
+        pretreatment=pretreatment,
+        require=require,
+        forbid=forbid,
+        instruments=instruments,
+        negative_controls=negative_controls,
+        categorical=categorical,
+        numeric=numeric,
+    )
+    return run(decide, data, exposure, outcome, knowledge, tolerance, ci_test, alpha, weights, resamples, progress)
+
+
+def audit(
+    data: Any,
+    exposure: Name,
+    outcome: Name,
+    members: Name | Iterable[Name],
+    *,
+    pretreatment: Name | Iterable[Name] = (),
+    assume_no_hidden_confounders: bool = False,
+    require: Name | Iterable[Name] = (),
+    forbid: Name | Iterable[Name] = (),
+    tiers: Iterable[Iterable[Name]] | None = None,
+    instruments: Name | Iterable[Name] = (),
+    negative_controls: Name | Iterable[Name] = (),
+    tolerance: float | None = None,
+    categorical: Name | Iterable[Name] = (),
+    numeric: Name | Iterable[Name] = (),
+    ci_test: CITest = "auto",
+    alpha: float = ALPHA,
+    weights: Any = None,
+    resamples: int = 0,
+    progress: bool = True,
+) -> LDPResult:
+    """Judge an adjustment set that you chose, by the rule and with the verdicts of `ldp`.
+
+    Parameters
+    ----------
+    members : names
+        The set. An empty list asks whether no adjustment is needed.
+    assume_no_hidden_confounders : bool
+        Take the set to suffice unless the data refutes it.
+    data, exposure, outcome, pretreatment, require, forbid, tiers, instruments, negative_controls, tolerance
+        As in `ldp`, and so are the other options.
+
+    Returns
+    -------
+    LDPResult
+        `followers` names the members that seem to follow the exposure, and `omitted` the columns that would move the
+        estimate.
+
+    Examples
+    --------
+    >>> from adjplug import simulate
+    >>> data = simulate.linear_gaussian(simulate.ten_node_graph(), 10_000, rng=0)
+    >>> audit(data, "X", "Y", ["Z1"]).verdict, audit(data, "X", "Y", ["Z4"]).verdict
+    ('supported', 'refuted')
+    """
+    if members is None:
+        raise DataError("There is no set to audit: None means no answer. The empty set is written [].")
+    knowledge = Knowledge.read(
+        *(exposure, outcome, tiers, assume_no_hidden_confounders),
+        pretreatment=pretreatment,
+        require=[*as_names(members), *as_names(require)],
+        forbid=forbid,
+        instruments=instruments,
+        negative_controls=negative_controls,
+        categorical=categorical,
+        numeric=numeric,
+    )
+    return run(
+        judge_the_set, data, exposure, outcome, knowledge, tolerance, ci_test, alpha, weights, resamples, progress
+    )
+
+
+def run(
+    decide: Callable[[Inquiry], Decision],
+    data: Any,
+    exposure: Name,
+    outcome: Name,
+    knowledge: Knowledge,
+    tolerance: float | None,
+    ci_test: CITest,
+    alpha: float,
+    weights: Any,
+    resamples: int,
+    progress: bool,
+) -> LDPResult:
     check_options(ci_test, alpha, weights)
-    knowledge = Knowledge.read(pretreatment=pretreatment, assume_no_hidden_confounders=assume_no_hidden_confounders)
+    check_tolerance(tolerance)
     if not isinstance(resamples, Integral) or resamples < 0 or (resamples and callable(ci_test)):
         raise DataError(f"resamples={resamples!r} must be a whole number, and 0 when ci_test is a function.")
-
     with job("Tests", progress):
         if callable(ci_test):
-            names = read_names(data, exposure, outcome, knowledge.declared)
+            if knowledge.controls:
+                raise DataError("A negative control is checked on the rows, so ci_test must be the name of a test.")
+            names = read_names(data, exposure, outcome, [*knowledge.unaffected, *knowledge.forbid])
+            names = tuple(name for name in names if name not in knowledge.forbid)
             test = OneByOneTest(by_names(ci_test, names), progress)
-            return search(
-                ask_a_test(test, names.index(exposure), names.index(outcome), len(names), alpha), names, knowledge
-            )
+            return search(ask_a_test(test, names, (exposure, outcome), knowledge, alpha), decide, tolerance)
 
-        def run(table: Table) -> LDPResult:
-            inquiry, encoding = ask_the_rows(table, knowledge.declared, ci_test, alpha, progress)
-            return with_rows(search(inquiry, encoding.table.names, knowledge), encoding)
+        def on_rows(table: Table) -> LDPResult:
+            return search(ask_the_rows(table, knowledge, ci_test, alpha, progress), decide, tolerance)
 
-        table = read_table(data, exposure, outcome, declared=knowledge.declared, weights=weights, progress=progress)
-        found = replace(run(table), weighting=weighting(weights))
-        return with_stability(found, table, run, resamples, progress) if resamples else found
+        table = knowledge.read_table(data, exposure, outcome, weights, progress)
+        found = replace(on_rows(table), weighting=weighting(weights))
+        return with_stability(found, table, on_rows, resamples, progress) if resamples else found
 
 
 def partition(
@@ -134,7 +248,8 @@ def partition(
             test = OneByOneTest(by_names(ci_test, names), progress)
         else:
             table = read_table(data, exposure, outcome, weights=weights, progress=progress)
-            names, set_aside = tuple(table.columns), table.set_aside
+            table, set_aside = table.without(table.vast), table.set_aside | dict.fromkeys(table.vast, "")
+            names = table.names
             test = named_test(ci_test, table, progress)
         x, y = names.index(exposure), names.index(outcome)
         roles = assign_roles(test, x, y, [column for column in range(len(names)) if column not in (x, y)], alpha)

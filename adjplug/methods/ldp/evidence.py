@@ -1,38 +1,39 @@
 """Evidence that a set is valid, which holds even with hidden variables (after Entner, Hoyer and Spirtes 2013).
 
-Let Z and W be non-descendants of the exposure X. Then Z is valid if
+Let Z and W be non-descendants of the exposure X. Then Z is valid if a witness W depends on X given Z, and is
+independent of the outcome Y given Z and X: an open back-door path would collide with W's path at X, and join W to Y.
+On data, "independent" is only ever "nearly", so the witness is read as an instrument that bounds the set's bias.
 
-- X is independent of the outcome Y given Z; or
-- a witness W depends on X given Z, and is independent of Y given Z and X. An open back-door path would
-  collide with W's path at X, and join W to Y.
+Z is also valid if X is independent of Y given Z. That holds for exact answers only, since on data a small effect and
+a small bias often cancel.
 """
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from adjplug.effects.instruments import bias_by_witnesses
+from adjplug.effects.reference import Bias
+from adjplug.errors import DataError
+from adjplug.independence.robust import closer_look
 from adjplug.methods.ldp.inquiry import Inquiry
-from adjplug.methods.ldp.members import outcome_boundary
 
 T = TypeVar("T")
 
 WITNESS_STRENGTH = 4.0
 MOST_WITNESSES = 6
-MOST_LEAK = 3.3
-MOST_DOUBT = 0.14
+CLOSER_LOOK_ALPHA = 1e-3
+WIDEST_COMPATIBLE = 2.0  # tolerances
 
 
 @dataclass(frozen=True)
 class Evidence(Generic[T]):
-    """Why a set is supported. `witnesses` is empty when the set separates the exposure from the outcome.
+    """What witnesses say about a set's bias, in standard deviations of the outcome for one of the exposure."""
 
-    Biases are in standard deviations of the outcome for one standard deviation of the exposure.
-    """
-
-    witnesses: tuple[T, ...]  # the strongest first
-    z: float  # the size of the bias that they point to, in standard errors
-    standard_error: float
-    caution: float  # how many times sharper than usual the test had to be
+    witnesses: tuple[T, ...]  # the strongest first; none if exact answers separate the exposure from the outcome
+    bias: Bias
+    declared: bool = False  # the user vouches for them as instruments
+    signed: bool = True  # whether the bias's direction is known
 
     @property
     def witness(self) -> T | None:
@@ -40,62 +41,74 @@ class Evidence(Generic[T]):
 
     @property
     def bias_bound(self) -> float:
-        """A 95% bound on the bias that is left after adjusting. Smaller is stronger."""
-        return (self.z + 1.96) * self.standard_error
+        """A 95% bound on the bias that is left after adjusting."""
+        return self.bias.bound
 
-    @property
-    def sufficient(self) -> bool:
-        """A test that finds nothing is evidence only if it was sharp. A hint of bias demands a far sharper one."""
-        return (self.z**2 + 3) * self.standard_error * self.caution <= MOST_DOUBT
+    def verdict(self, tolerance: float) -> str | None:
+        return self.bias.verdict(tolerance, WIDEST_COMPATIBLE)
 
 
-def find_evidence(inquiry: Inquiry, before: Collection[int]) -> tuple[list[int], Evidence[int] | None]:
-    """A set among the non-descendants `before`, and the evidence for it, which may be none or not sufficient."""
-    pool = inquiry.around.likely_causes([inquiry.x, inquiry.y], before)
-    chosen = outcome_boundary(inquiry, pool)
-    if evidence := weigh_evidence(inquiry, chosen, before):
-        return chosen, evidence
-    # A member may be a collider between hidden causes, and so open a path that nothing else can block.
-    for collider in chosen:
-        other = outcome_boundary(inquiry, [v for v in pool if v != collider])
-        if len(other) < len(chosen) - 1 and (evidence := weigh_evidence(inquiry, other, before)):
-            return other, evidence
-    return chosen, None
-
-
-def weigh_evidence(inquiry: Inquiry, chosen: Sequence[int], before: Collection[int]) -> Evidence[int] | None:
-    """The evidence for one set of non-descendants."""
-    x, y = inquiry.x, inquiry.y
-    if (
-        not inquiry.scarce
-        and inquiry.facts.independent([x], y, chosen)
-        and not doubts_no_effect(inquiry, chosen, before)
-    ):
-        return Evidence((), *inquiry.checks.effect(chosen), inquiry.checks.caution())
-
-    candidates = inquiry.facts.independent(
-        [v for v in inquiry.near if v in before and v not in chosen], y, [x, *chosen]
-    )
-    witnesses = strongest_witnesses(inquiry, candidates, chosen)
+def weigh(inquiry: Inquiry, chosen: Sequence[int], before: Collection[int]) -> Evidence[int] | None:
+    """The evidence for a set of non-descendants, from the witnesses that the data suggests among the others."""
+    facts, x, y = inquiry.facts, inquiry.x, inquiry.y
+    if inquiry.linear is None and facts.test([x], y, list(chosen)).p.item() == 1:
+        return Evidence((), Bias(0.0, 0.0))
+    outside = [v for v in inquiry.near if v in before and v not in chosen]
+    p_values = facts.test(outside, y, [x, *chosen]).p
+    passing = [v for v, p in zip(outside, p_values, strict=True) if p >= facts.alpha]
+    witnesses = strongest(inquiry, passing, chosen)
     if not witnesses:
         return None
-    evidence = Evidence(tuple(witnesses), *inquiry.checks.leak(witnesses, chosen), inquiry.checks.caution())
-    if evidence.z > MOST_LEAK or (evidence.sufficient and inquiry.checks.doubts_witnesses(witnesses, chosen)):
-        return None
-    return evidence
+    if inquiry.linear is None:
+        return Evidence(tuple(witnesses), bias_by_tests(inquiry, chosen, witnesses[0]), signed=False)
+    return None if overlooked(inquiry, witnesses[0], [x, *chosen]) else compare(inquiry, chosen, witnesses)
 
 
-def doubts_no_effect(inquiry: Inquiry, chosen: Sequence[int], before: Collection[int]) -> bool:
-    unplaced = [v for v in inquiry.around.neighbours(inquiry.x) if v not in before and v not in (inquiry.y, *chosen)]
-    return inquiry.checks.doubts_no_effect(chosen, unplaced)
-
-
-def strongest_witnesses(inquiry: Inquiry, candidates: Sequence[int], chosen: Sequence[int]) -> list[int]:
-    """One at a time, the candidate that tells most about the exposure beyond the set and those already taken."""
+def strongest(inquiry: Inquiry, candidates: Sequence[int], given: Sequence[int]) -> list[int]:
+    """One at a time, the candidate that tells most about the exposure beyond those given and those already taken."""
     witnesses: list[int] = []
     while candidates and len(witnesses) < MOST_WITNESSES:
-        ties = inquiry.facts.test(candidates, inquiry.x, [*chosen, *witnesses]).strength.tolist()
+        ties = inquiry.facts.test(candidates, inquiry.x, [*given, *witnesses]).strength.tolist()
         ranked = sorted(zip(ties, candidates, strict=True), reverse=True)
         candidates = [candidate for tie, candidate in ranked if tie > WITNESS_STRENGTH]
         witnesses, candidates = witnesses + candidates[:1], candidates[1:]
     return witnesses
+
+
+def compare(
+    inquiry: Inquiry,
+    chosen: Sequence[int],
+    witnesses: Sequence[int],
+    beside: Sequence[int] = (),
+    declared: bool = False,
+) -> Evidence[int] | None:
+    """The set against these witnesses. One may itself be confounded, so it is read given every declared column."""
+    if inquiry.linear is None:
+        return Evidence(tuple(witnesses), bias_by_tests(inquiry, chosen, witnesses[0]), declared, signed=False)
+    others = [v for v in inquiry.baseline if v not in inquiry.incomplete]
+    held = [v for v in dict.fromkeys([*chosen, *beside, *others]) if v not in witnesses]
+    encoding = inquiry.linear.encoding
+    members, instruments, given = ([encoding.table.names[v] for v in some] for some in (chosen, witnesses, held))
+    try:
+        bias = bias_by_witnesses(
+            inquiry.table, encoding.terms, [*members, *inquiry.vast], instruments, [*given, *inquiry.vast]
+        )
+    except DataError:  # their gaps leave too few rows
+        return None
+    return bias and Evidence(tuple(witnesses), bias, declared)
+
+
+def bias_by_tests(inquiry: Inquiry, chosen: Sequence[int], witness: int) -> Bias:
+    """Bias moves a witness's z statistic with the outcome by about the bias times its z with the exposure."""
+    test = inquiry.facts.test
+    with_x, with_y = test([witness], inquiry.x, list(chosen)), test([witness], inquiry.y, [inquiry.x, *chosen])
+    error = 1 / max(with_x.strength.item(), 1e-9)
+    is_exact = (with_x.p.item(), with_y.p.item()) == (0, 1)
+    return Bias(0.0, 0.0) if is_exact else Bias(with_y.strength.item() * error, error)
+
+
+def overlooked(inquiry: Inquiry, witness: int, given: Sequence[int]) -> bool:
+    """Whether the witness reaches the outcome through a curve or a product, which the tests do not see."""
+    encoding = inquiry.linear.encoding
+    column, *held = (encoding.table.names[v] for v in (witness, *given))
+    return closer_look(encoding.table, encoding.terms, column, held) < CLOSER_LOOK_ALPHA

@@ -1,94 +1,99 @@
-"""A decision in words: each column's role and reason, and what would settle an open question."""
+"""Each column's role and the reason for its place in or out of the set. Both come from one table, so they agree."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+from typing import NamedTuple
 
-from adjplug.data import Name, listing
 from adjplug.graphs.roles import Role
 from adjplug.methods.ldp.decision import Decision
 from adjplug.methods.ldp.inquiry import Inquiry
-from adjplug.methods.ldp.preparation import ENOUGH_FOR_EDGES
 
-LEFT_OUT = {
+UNPLACED = {
     Role.CONFOUNDER: "It looks like a confounder, but the data does not show that it precedes the exposure.",
     Role.CAUSE_OF_OUTCOME: "It looks like a cause of the outcome alone, which no set needs.",
     Role.INSTRUMENT: "It looks like an instrument, which would only add noise.",
     Role.CHILD_OF_EXPOSURE: "It looks like an effect of the exposure alone, which would only add noise.",
-    Role.INSTRUMENT_OR_CHILD: "It is tied to the outcome only through the exposure, so it would only add noise.",
-    Role.POST: "It may be affected by the exposure or the outcome, so adjusting for it could add bias.",
+    Role.INSTRUMENT_OR_CHILD: "It looks tied to the outcome only through the exposure, so it would only add noise.",
+    Role.POST: "It looks affected by the exposure or the outcome, so adjusting for it could add bias.",
     Role.ISOLATED: "It shows no tie to the exposure or the outcome.",
     Role.UNRESOLVED: "The data does not show that it precedes the exposure, so adjusting for it could add bias.",
 }
+LEFT_OUT = {
+    Role.CONFOUNDER: "it looks like a confounder, but the set does its work",
+    Role.CAUSE_OF_OUTCOME: "it looks like a cause of the outcome alone, which no set needs",
+    Role.INSTRUMENT: "it looks like an instrument, which would only add noise",
+    Role.POST: "it looks like a collider, so adjusting for it could add bias",
+    Role.ISOLATED: "it shows no tie to the exposure or the outcome",
+    Role.UNRESOLVED: "it is not needed beside the set",
+}
+GUESS = " That role is a guess."
 
 
-def reconcile(
-    roles: dict[int, Role], inquiry: Inquiry, decision: Decision, declared: Collection[int]
-) -> dict[int, Role]:
-    """Algorithm 1's roles, corrected where they contradict what is proven or declared."""
-    roles = dict(roles)
-    doubtful = [v for v in decision.chosen or () if roles[v] not in (Role.CONFOUNDER, Role.CAUSE_OF_OUTCOME)]
-    for column, p in zip(doubtful, inquiry.facts.test(doubtful, inquiry.x).p, strict=True):
-        roles[column] = Role.CONFOUNDER if p < inquiry.facts.alpha else Role.CAUSE_OF_OUTCOME
-    for column in decision.before:
-        if roles[column] in (Role.CHILD_OF_EXPOSURE, Role.INSTRUMENT_OR_CHILD):
-            roles[column] = Role.INSTRUMENT
-        elif roles[column] is Role.POST and column in declared:
-            roles[column] = Role.UNRESOLVED
-    return roles
+class Explained(NamedTuple):
+    role: Role
+    reason: str
+    is_guess: bool = False
 
 
-def reason(column: int, role: Role, decision: Decision, declared: Collection[int], sparse: bool) -> str:
-    known = "Declared to precede the exposure" if column in declared else "Shown not to be affected by the exposure"
-    if decision.chosen is not None and column in decision.chosen:
-        known = known if column in decision.before else "Not affected by the exposure if nothing is hidden"
-        gain = "it helps block confounding" if role is Role.CONFOUNDER else "it predicts the outcome"
-        return f"{known}, and {gain}."
-    if decision.verdict == "supported" and decision.evidence and column in decision.evidence.witnesses:
-        return f"{known}, and a witness for the set: it reaches the outcome only through the exposure."
-    if column in decision.taken_as_later:
-        return "Tied to both the exposure and the outcome, and not declared, so taken to come after the exposure."
-    if sparse:
-        return "It is missing in most rows, and was not shown to be needed."
-    if column not in decision.before or role is Role.ISOLATED:
-        return LEFT_OUT[role]
-    if decision.chosen is None:
-        return f"{known}, but no set with it or without it is supported."
-    if role is Role.INSTRUMENT:
-        return f"{known}, but an instrument, which would only add noise."
-    return f"{known}, but not needed beside the set."
+def explain(
+    inquiry: Inquiry, decision: Decision, roles: dict[int, Role], suspects: Collection[int]
+) -> dict[int, Explained]:
+    """Algorithm 1's roles stand, as guesses, wherever nothing was declared or shown."""
+    explained = {
+        column: guess(inquiry, decision, column, roles[column], column in suspects) for column in inquiry.covariates
+    }
+    if decision.verdict in ("supported", "compatible") and decision.evidence:
+        why = "and a witness for the set: it reaches the outcome only through the exposure"
+        for column in decision.evidence.witnesses:
+            explained[column] = Explained(Role.INSTRUMENT, f"{standing(inquiry, decision, column)}, {why}.")
+    for column in inquiry.known.instruments:
+        explained[column] = Explained(Role.INSTRUMENT, "Declared an instrument, which would only add noise.")
+    for column in decision.followers:
+        explained[column] = Explained(Role.POST, "Declared, but the data shows it to follow the exposure.")
+    return explained | members(inquiry, decision, roles)
 
 
-def advice(inquiry: Inquiry, decision: Decision, names: Sequence[Name], nothing_hidden: bool) -> str:
-    """What knowledge would settle an undetermined result."""
-    if decision.chosen is not None:
-        return ""
-    x, y = names[inquiry.x], names[inquiry.y]
-    if decision.no_overlap:
-        return (
-            f"{x} is an exact function of {listing(names[v] for v in decision.no_overlap)}, so no rows are alike in "
-            f"those and differ in {x}. Add rows that do, or leave out a column that only restates {x}."
-        )
-    unknown = [column for column in inquiry.near if column not in decision.before]
-    suspects = [*(v for v in inquiry.around.neighbours(inquiry.x) if v in unknown), *inquiry.tied_to_both(unknown, ())]
-    unplaced = [names[column] for column in dict.fromkeys(suspects)]
-    ways = []
-    if evidence := decision.evidence:
-        ways.append(f"Add rows: a set fits, but its bias could still be as large as {evidence.bias_bound:.2f} SD.")
-    if unplaced:
-        ways.append(f"Declare in pretreatment= those that {x} cannot affect among {listing(unplaced)}.")
-    if nothing_hidden:
-        ways.append(f"Declare in pretreatment= every column that {x} cannot affect, which always gives a set.")
-        if inquiry.scarce:
-            ways.append(
-                f"Add rows: finding the direction of edges takes {ENOUGH_FOR_EDGES:,}, and more if exposure is rare."
+def members(inquiry: Inquiry, decision: Decision, roles: dict[int, Role]) -> dict[int, Explained]:
+    chosen, explained = list(decision.chosen or ()), {}
+    alone, in_set = inquiry.facts.test(chosen, inquiry.x).p, inquiry.facts.test.each_given_rest(chosen, inquiry.x).p
+    of_outcome = inquiry.facts.test.each_given_rest(chosen, inquiry.y, [inquiry.x]).p
+    for column, with_x, given_rest, with_y in zip(chosen, alone, in_set, of_outcome, strict=True):
+        start, alpha = standing(inquiry, decision, column), inquiry.facts.alpha
+        if column in decision.followers:
+            explained[column] = Explained(
+                Role.POST, "Declared, and so kept, but the data shows it to follow the exposure."
             )
-        if decision.candidates:
-            sets = listing("{" + listing(names[v] for v in chosen) + "}" for chosen in decision.candidates)
-            ways.append(f"Compare the estimates of candidate_sets, of which the data confirms none: {sets}.")
+        elif with_x < alpha or (given_rest < alpha and roles[column] is not Role.CAUSE_OF_OUTCOME):
+            explained[column] = Explained(Role.CONFOUNDER, f"{start}, and it helps block confounding.")
+        elif with_y < alpha:
+            explained[column] = Explained(Role.CAUSE_OF_OUTCOME, f"{start}, and it predicts the outcome.")
+        else:
+            why = "you require it" if column in inquiry.known.require else "kept since faint ties can add up"
+            explained[column] = Explained(Role.UNRESOLVED, f"{start}, and {why}.")
+    return explained
+
+
+def guess(inquiry: Inquiry, decision: Decision, column: int, role: Role, is_suspect: bool) -> Explained:
+    if column in inquiry.sparse:
+        return Explained(Role.UNRESOLVED, "It is missing in most rows, and was not shown to be needed.")
+    if is_suspect:
+        role = role if role in (Role.CONFOUNDER, Role.POST) else Role.UNRESOLVED
+        reason = "Tied to both the exposure and the outcome, but not declared, so left out."
+    elif column not in decision.before:
+        reason = UNPLACED[role]
     else:
-        ways.append(f"Add and declare a strong cause of {x} that reaches {y} only through it, to act as a witness.")
-        ways.append(
-            "If the baseline columns hold every confounder, list them in pretreatment= "
-            "and pass assume_no_hidden_confounders=True."
-        )
-    ways.append("If a trial has published its counts, use FAS.")
-    return "\n".join(["Ways forward:", *(f"- {way}" for way in ways)])
+        role = Role.INSTRUMENT if role in (Role.CHILD_OF_EXPOSURE, Role.INSTRUMENT_OR_CHILD) else role
+        role = Role.UNRESOLVED if role is Role.POST and column in inquiry.known.declared else role
+        why = "no set with it or without it is confirmed" if decision.chosen is None else LEFT_OUT[role]
+        reason = f"{standing(inquiry, decision, column)}, but {why}."
+    is_guess = role is not Role.UNRESOLVED
+    return Explained(role, reason + GUESS * is_guess, is_guess)
+
+
+def standing(inquiry: Inquiry, decision: Decision, column: int) -> str:
+    if column in inquiry.known.unaffected:
+        return "Declared to precede the exposure"
+    return (
+        "Shown not to be affected by the exposure"
+        if column in decision.before
+        else "Not affected by the exposure if nothing is hidden"
+    )

@@ -5,9 +5,10 @@ from itertools import compress
 
 import numpy as np
 
-from adjplug.data.covariances import Covariances
-from adjplug.data.encoding import Encoding
+from adjplug.data import Covariances, Encoding
+from adjplug.effects.gaps import complete_rows
 from adjplug.effects.least_squares import LeastSquares
+from adjplug.errors import DataError
 from adjplug.independence.boundary import boundary
 from adjplug.independence.linear import LinearTest
 from adjplug.independence.screening import that_fit
@@ -17,6 +18,7 @@ from adjplug.methods.ldp.inquiry import Inquiry
 WEAK_ALPHA = 0.1
 CLEAR_INSTRUMENT = 5.0
 INSTRUMENT_ALPHA = 0.025
+COSTLY_ALPHA = 0.02
 SAME_ESTIMATE = 0.25  # standard errors; a bias of that size costs a 95% interval under one point of its coverage
 ROWS_PER_FEATURE = 3
 MOST_MODELLED = 1_500  # features
@@ -26,16 +28,23 @@ def outcome_boundary(inquiry: Inquiry, pool: Sequence[int]) -> list[int]:
     """The columns of `pool` that predict the outcome given the exposure and each other."""
     x, y = inquiry.x, inquiry.y
     connected = inquiry.facts.connected(y, [x, *pool])
-    return boundary(inquiry.facts.test, y, pool, [x], inquiry.facts.alpha, start=[v for v in pool if v in connected])
+    return boundary(
+        inquiry.facts.test,
+        y,
+        pool,
+        [x],
+        inquiry.facts.alpha,
+        start=sorted({*inquiry.known.require, *(v for v in pool if v in connected)}),
+    )
 
 
-def guards_for(inquiry: Inquiry, chosen: Sequence[int], before: Collection[int]) -> list[int]:
+def guards_for(inquiry: Inquiry, chosen: Sequence[int], pool: Collection[int]) -> list[int]:
     """The exposure's other neighbours, but no instrument. They block paths too weak for a test to see.
 
     With them a valid set stays valid: each is a non-descendant, and given the set and x independent of y.
     """
     x = inquiry.x
-    outside = [v for v in inquiry.around.neighbours(x) if v in before and v not in chosen]
+    outside = [v for v in inquiry.around.neighbours(x) if v in pool and v not in chosen]
     return [
         v for v in inquiry.facts.independent(outside, inquiry.y, [x, *chosen]) if not is_unrelated(inquiry, v, chosen)
     ]
@@ -45,10 +54,10 @@ def is_unrelated(inquiry: Inquiry, column: int, others: Sequence[int]) -> bool:
     return len(inquiry.facts.independent(others, column)) == len(others)
 
 
-def double_selection(inquiry: Inquiry, declared: Collection[int], before: Collection[int]) -> list[int]:
-    """Given that the columns `before` the exposure suffice: those that predict either side, but no clear instrument."""
+def double_selection(inquiry: Inquiry) -> list[int]:
+    """Given that the declared columns suffice: those that predict either side, but no clear instrument."""
     facts, x, neighbours = inquiry.facts, inquiry.x, inquiry.around.neighbours(inquiry.x)
-    pool = sorted({*declared, *(v for v in neighbours if v in before)}.difference(inquiry.sparse))
+    pool = sorted(set(inquiry.known.declared).difference(inquiry.sparse))
     of_outcome = outcome_boundary(inquiry, pool)
     of_exposure = boundary(facts.test, x, pool, (), facts.alpha, start=[v for v in pool if v in neighbours])
     both = sorted({*of_outcome, *of_exposure})
@@ -57,8 +66,8 @@ def double_selection(inquiry: Inquiry, declared: Collection[int], before: Collec
     chosen = [v for v in both if v not in instruments]
     chosen += inquiry.tied_to_both([v for v in pool if v not in both], both, WEAK_ALPHA)
     chosen = keep_what_matters(inquiry, chosen, [v for v in pool if v not in instruments])
-    chosen += inquiry.tied_to_both([v for v in sorted(declared) if v in inquiry.sparse], chosen)
-    return without_costly(inquiry, sorted(chosen))
+    sparse = [v for v in inquiry.known.declared if v in inquiry.sparse and v not in chosen]
+    return sorted([*chosen, *inquiry.tied_to_both(sparse, chosen, COSTLY_ALPHA)])
 
 
 def is_clear_instrument(inquiry: Inquiry, column: int, of_outcome: Sequence[int]) -> bool:
@@ -114,10 +123,21 @@ def modelled(linear: LinearTest, columns: Sequence[int], beside: Sequence[int] =
 
 
 def without_costly(inquiry: Inquiry, chosen: Sequence[int]) -> list[int]:
-    """A valid set, less the members that cost rows and only add precision: those independent of the exposure."""
-    kept = list(chosen)
-    for column in chosen:
-        rest = [v for v in kept if v != column]
-        if column in inquiry.incomplete and inquiry.facts.independent([column], inquiry.x, rest, WEAK_ALPHA):
-            kept = rest
-    return kept
+    """A valid set, less the members that cost rows and only add precision."""
+    complete = [v for v in chosen if v not in inquiry.incomplete]
+    gapped = (v for v in chosen if v in inquiry.incomplete)
+    needed = [v for v in gapped if v in inquiry.known.require or moves_exposure(inquiry, v, complete)]
+    # Given another member, one that seemed idle may be tied to the exposure after all.
+    idle = [v for v in chosen if v not in complete and v not in needed]
+    return sorted([*complete, *needed, *(v for v in idle if needed and moves_exposure(inquiry, v, complete + needed))])
+
+
+def moves_exposure(inquiry: Inquiry, column: int, given: Sequence[int]) -> bool:
+    """In rows that are weighted for their gaps, which would otherwise make a tie of their own."""
+    names = [inquiry.names[v] for v in (column, *given)]
+    try:
+        rows = complete_rows(inquiry.table, names)
+    except DataError:
+        return True
+    test = LinearTest(Encoding(rows, inquiry.linear.encoding.terms))
+    return not test(rows.numbers(names[:1]), rows.pair[0], rows.numbers(names[1:])).p.item() >= COSTLY_ALPHA

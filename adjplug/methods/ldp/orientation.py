@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
 from adjplug.graphs import Graph, is_adjustment_set, optimal_adjustment_set
-from adjplug.methods.ldp.evidence import doubts_no_effect
 from adjplug.methods.ldp.inquiry import Inquiry
 from adjplug.methods.ldp.members import with_factors
 
@@ -15,13 +14,13 @@ def identified_set(inquiry: Inquiry, cpdags: Sequence[Graph], before: Collection
     """The optimal set of the likeliest class, if it is valid in every rival too."""
     x, y = inquiry.x, inquiry.y
     chosen = optimal_adjustment_set(cpdags[0], x, y) if cpdags and not inquiry.scarce else None
-    if chosen is None or not all(is_adjustment_set(rival, x, y, chosen) for rival in cpdags[1:]):
+    if chosen is None or not set(cpdags[0].parents(x)) <= set(before):  # one faint edge can turn all those at x round
         return None
-    if not set(cpdags[0].parents(x)) <= set(before):  # one faint edge can turn every other edge at x round
-        return None
-    later = cpdags[0].possible_descendants(x)
-    if y not in later and doubts_no_effect(inquiry, chosen, set(inquiry.covariates) - later):
-        return None
+    later, required = cpdags[0].possible_descendants(x), [v for v in inquiry.known.require if v not in chosen]
+    members = [*chosen, *(v for v in required if v in cpdags[0])]
+    if not all(is_adjustment_set(cpdag, x, y, members) for cpdag in cpdags) or (inquiry.linear and y not in later):
+        return None  # on data, an effect that does not show may only have been cancelled
+    chosen = tuple(v for v in (*chosen, *required) if v not in inquiry.known.instruments)
     far = [v for v in inquiry.covariates if v not in inquiry.near and v not in inquiry.sparse]
     unrelated = inquiry.facts.independent(far, x)
     return with_factors(inquiry, chosen, [*(v for v in inquiry.near if v in before and v not in later), *unrelated])
@@ -30,7 +29,9 @@ def identified_set(inquiry: Inquiry, cpdags: Sequence[Graph], before: Collection
 def candidate_sets(inquiry: Inquiry, cpdags: Sequence[Graph]) -> list[tuple[int, ...]]:
     """The optimal set for each way to direct the exposure's edges. The data cannot tell which way is true."""
     x, y = inquiry.x, inquiry.y
-    ways = (way for cpdag in cpdags for way in islice(orientations(cpdag, x), MOST_CANDIDATES))
+    ways = (
+        way for cpdag in (() if inquiry.scarce else cpdags) for way in islice(orientations(cpdag, x), MOST_CANDIDATES)
+    )
     found = dict.fromkeys(chosen for way in ways if (chosen := optimal_adjustment_set(way, x, y)) is not None)
     return sorted(found, key=lambda chosen: (len(chosen), chosen))[:MOST_CANDIDATES]
 

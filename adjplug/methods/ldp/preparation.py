@@ -1,18 +1,17 @@
 """From a table, or from the user's own test, to an inquiry."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-from adjplug.data import Name, Table
-from adjplug.data.basis import Terms
-from adjplug.data.encoding import Encoding
+from adjplug.data import Encoding, Name, Table, Terms
 from adjplug.data.relations import without_relations
 from adjplug.data.thinning import at_most
+from adjplug.effects.instruments import Scale
 from adjplug.independence import AutoTest, Test, named_test
 from adjplug.independence.screening import screen, that_fit
 from adjplug.independence.shapes import plain_curves, refine
+from adjplug.knowledge import Knowledge
 from adjplug.methods.ldp.boundaries import BoundaryNeighbourhood
-from adjplug.methods.ldp.checks import BiasChecks, MeasuredChecks
 from adjplug.methods.ldp.independences import Independences
 from adjplug.methods.ldp.inquiry import Inquiry
 from adjplug.methods.ldp.members import modelled
@@ -26,27 +25,29 @@ CURVE_ROWS = 20_000
 ENOUGH_FOR_EDGES = 2_000  # rows; with fewer, too many edges go unseen
 
 
-def ask_a_test(test: Test, x: int, y: int, count: int, alpha: float) -> Inquiry:
-    facts, covariates = Independences(test, alpha), [column for column in range(count) if column not in (x, y)]
-    return Inquiry(
-        x, y, covariates, covariates, facts, BoundaryNeighbourhood(facts, x, y, count), BiasChecks(facts, x, y)
+def ask_a_test(test: Test, names: Sequence[Name], pair: Sequence[Name], knowledge: Knowledge, alpha: float) -> Inquiry:
+    facts, (x, y), known = Independences(test, alpha), map(names.index, pair), knowledge.numbered(names)
+    covariates, around = (
+        [v for v in range(len(names)) if v not in (x, y)],
+        BoundaryNeighbourhood(facts, x, y, len(names)),
     )
+    return Inquiry(names, x, y, known, Scale().tolerance, covariates, known.declared, facts, around)
 
 
-def ask_the_rows(
-    table: Table, declared: Collection[Name], ci_test: str, alpha: float, progress: bool
-) -> tuple[Inquiry, Encoding]:
+def ask_the_rows(whole: Table, knowledge: Knowledge, ci_test: str, alpha: float, progress: bool) -> Inquiry:
     """Set exact relations aside, find curves and products, and fit DAGs to the columns near the pair."""
+    table = whole.without([*knowledge.controls, *whole.vast])
     auto = AutoTest(Encoding(table), progress)
-    if (reduced := without_relations(table, declared, auto.linear.all_rows)) is not table:
+    if (reduced := without_relations(table, knowledge.unaffected, auto.linear.all_rows)) is not table:
         table, auto = reduced, AutoTest(Encoding(reduced), progress)
-    x, y = table.pair
-    covariates = table.numbers(table.covariates)
-    sparse = {column for column in covariates if table.is_sparse(table.names[column])}
-    pool = [column for column in covariates if column not in sparse]
+        whole = replace(whole.without(table.set_aside), set_aside=table.set_aside)
+    (x, y), known = table.pair, knowledge.numbered(table.names)
+    sparse = set(table.numbers(name for name in table.covariates if table.is_sparse(name)))
+    pool = [column for column in table.numbers(table.covariates) if column not in sparse]
 
     near = near_columns(auto, pool, alpha)
-    terms = find_terms(auto, near, [column for column in table.numbers(declared) if column not in sparse])
+    baseline = modelled(auto.linear, [column for column in known.declared if column not in sparse])
+    terms = find_terms(auto, near, baseline)
     if terms.curved or terms.products or terms.modifiers:
         auto = AutoTest(Encoding(table, terms), progress)
         near = near_columns(auto, pool, alpha)
@@ -54,16 +55,27 @@ def ask_the_rows(
         auto.encoding.terms = terms
 
     nodes = sorted([x, y, *near])
-    dags = plausible_dags(
-        linear_score(auto.linear.all_rows, nodes), nodes, table.pair, table.numbers(declared), progress
-    )
+    dags = plausible_dags(linear_score(auto.linear.all_rows, nodes), nodes, (x, y), known.cannot_cause(x), progress)
     facts = Independences(named_test(ci_test, table, progress, auto), alpha, dags)
-    around = DagNeighbourhood(facts, x)
-    scarce, incomplete = table.effective_size < ENOUGH_FOR_EDGES, auto.linear.incomplete
-    checks = MeasuredChecks(facts, auto.linear)
     return Inquiry(
-        x, y, covariates, sorted(near), facts, around, checks, auto.linear, scarce, incomplete, sparse
-    ), auto.encoding
+        *(
+            table.names,
+            x,
+            y,
+            known,
+            Scale.of(table).tolerance,
+            sorted(near),
+            baseline,
+            facts,
+            DagNeighbourhood(facts, x),
+        ),
+        table=whole,
+        linear=auto.linear,
+        vast=[name for name in whole.vast if name in knowledge.declared],
+        scarce=table.effective_size < ENOUGH_FOR_EDGES,
+        incomplete=auto.linear.incomplete,
+        sparse=sparse,
+    )
 
 
 def near_columns(auto: AutoTest, pool: Sequence[int], alpha: float) -> list[int]:
@@ -79,6 +91,6 @@ def find_terms(auto: AutoTest, near: Sequence[int], declared: Sequence[int]) -> 
     rows, pair = at_most(table, CURVE_ROWS).as_seen(), [table.exposure, table.outcome]
     close = [*pair, *(table.names[column] for column in near)]
     curves = plain_curves(rows, close, close) | plain_curves(rows, set(table.names).difference(close), pair)
-    names = [table.names[column] for column in modelled(auto.linear, declared)]
+    names = [table.names[column] for column in declared]
     refined = refine(table, names, Terms(curves))
     return replace(refined, bases=curves | dict(refined.bases))

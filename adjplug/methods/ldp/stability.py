@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from adjplug.data import Table
-from adjplug.data.sampling import Sampling
+from adjplug.data import Sampling, Table
 from adjplug.methods.ldp.result import LDPResult
 from adjplug.progress import track
 

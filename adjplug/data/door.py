@@ -1,0 +1,213 @@
+"""The one door for a user's frame: everything is checked here."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from adjplug.data.columns import (
+    Column,
+    ConstantColumnError,
+    IdleColumnError,
+    UnreadableColumnError,
+    UnusableColumnError,
+    as_categories,
+    as_days,
+    read_days,
+    read_numbers,
+)
+from adjplug.data.frames import as_pandas, split_weights
+from adjplug.data.identifiers import CodeTest, identifies_rows
+from adjplug.data.labels import are_numbers, level_numbers
+from adjplug.data.names import Name, as_names, check_names, in_order, listing
+from adjplug.data.sampling import Sampling
+from adjplug.data.table import Table, check_rows
+from adjplug.data.text import FIGURE, read_labels, read_objects
+from adjplug.data.wild import stray_codes, wild_values
+from adjplug.errors import DataError
+from adjplug.progress import track
+
+MOST_COLUMNS = 50_000
+
+Kind = Literal["categories", "numbers"]
+
+
+def read_table(
+    data: Any,
+    exposure: Name,
+    outcome: Name,
+    *,
+    declared: Any = (),
+    forbidden: Collection[Name] = (),
+    kinds: Mapping[Name, Kind] | None = None,
+    weights: Any = None,
+    progress: bool = True,
+) -> Table:
+    """Check and type a pandas, Polars or Arrow frame.
+
+    `declared` columns are those that the user named: one that varies is used or is an error, never set aside.
+    `forbidden` ones are not read. `kinds` overrules how columns would be read. `weights` is the name of a column of
+    frequency counts, or the counts themselves.
+    """
+    declared, kinds = dict.fromkeys(as_names(declared)), kinds or {}
+    frame, sampling = split_weights(as_pandas(data), weights)
+    order = read_names(frame, exposure, outcome, [*declared, *forbidden])
+    series, sampling = without_blank_rows(frame, exposure, outcome, sampling)
+    check_rows(sampling.size(), "The data has")
+    roles = {exposure: "exposure", outcome: "outcome"}
+    columns = {name: read_end(what, name, series[name], sampling, kinds.get(name)) for name, what in roles.items()}
+    acts_as_codes, set_aside, unread = CodeTest(list(columns.values()), sampling), {}, {}
+    for name in track([name for name in order if name not in columns], "Reading columns", show=progress):
+        try:
+            if name in forbidden:
+                raise IdleColumnError("is forbidden")
+            columns[name] = read_covariate(name, series[name], acts_as_codes, kinds.get(name), name in declared)
+        except UnusableColumnError as reason:
+            if name in declared and not isinstance(reason, ConstantColumnError):
+                remedy = ". Recode it, or do not declare it" if isinstance(reason, IdleColumnError) else ""
+                raise DataError(f"The declared column {name!r} cannot be used: it {reason}{remedy}.") from None
+            set_aside[name] = f"It {reason}."
+            if isinstance(reason, UnreadableColumnError):
+                unread[name] = reason.readable
+    columns = {name: columns[name] for name in order if name in columns}
+    table = Table(columns, exposure, outcome, sampling, set_aside, unread, judgements(columns, kinds))
+    check_pair(table)
+    return table
+
+
+def read_again(
+    data: Any, exposure: Name, outcome: Name, members: Sequence[Name], kinds: Mapping[Name, Kind], weights: Any
+) -> Table:
+    """The pair and a set. If they have gaps, the other columns in `kinds` come too, since they may explain those."""
+    if weights is True:
+        raise DataError("The search was given its frequency counts as an array. Pass them again as weights=.")
+    frame, weights = as_pandas(data), None if weights is False else weights
+    check_names(frame.columns.tolist(), exposure, outcome, members)
+
+    def read(names: Iterable[Name]) -> Table:
+        wanted = {exposure, outcome, *names, weights if np.ndim(weights) == 0 else None}
+        part = frame.loc[:, [name in wanted for name in frame.columns]]
+        return read_table(part, exposure, outcome, declared=members, weights=weights, kinds=kinds, progress=False)
+
+    table = read(members)
+    return table if table.complete(table.names) is None else read([*members, *kinds])
+
+
+def read_names(data: Any, exposure: Name, outcome: Name, declared: Any = ()) -> tuple[Name, ...]:
+    """The checked column names alone, in the table's order."""
+    names = as_pandas(data).columns.tolist()
+    if len(names) > MOST_COLUMNS:
+        raise DataError(f"The data has {len(names):,} columns, and the limit is {MOST_COLUMNS:,}. Pass fewer.")
+    check_names(names, exposure, outcome, as_names(declared))
+    return in_order(names)
+
+
+def without_blank_rows(frame: pd.DataFrame, x: Name, y: Name, sampling: Sampling) -> tuple[dict, Sampling]:
+    """The columns, in the rows that count and have the exposure or the outcome."""
+    series = dict(frame.items())
+    blank = [one.isna() | one.eq("") if one.dtype.kind == "O" else pd.isna(one.array) for one in (series[x], series[y])]
+    kept = ~np.asarray(blank[0] & blank[1], bool) & (sampling.counts > 0)
+    return (series, sampling) if kept.all() else (dict(frame[kept].items()), sampling.take(kept))
+
+
+def read_column(name: Name, series: pd.Series, sampling: Sampling, kind: Kind | None = None) -> Column:
+    dtype = series.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind in "fiu":
+        column = read_numbers(name, series.to_numpy())
+    elif isinstance(dtype, pd.CategoricalDtype):
+        column = read_factor(name, series, sampling, kind)
+    elif dtype.kind in "fiu":
+        column = replace(read_numbers(name, series.to_numpy(float, na_value=np.nan)), converted=True)
+    elif dtype.kind in "mM":
+        column = read_days(as_days(series).to_numpy())
+    elif dtype.kind == "c":
+        raise IdleColumnError("holds complex numbers")
+    else:
+        column = read_objects(name, series, sampling, kind == "categories")
+    if kind == "numbers" and column.levels is not None:
+        numbers = level_numbers(column.levels, name, "Recode it as numbers.")
+        return Column(column.by_level(numbers), None, column.missing, converted=dtype.kind not in "fiu")
+    return as_categories(column.values, column.whole) if kind == "categories" and not column.discrete else column
+
+
+def read_factor(name: Name, series: pd.Series, sampling: Sampling, kind: Kind | None) -> Column:
+    """The frame calls it categories. But so does R call a column of numbers that one stray cell has spoilt."""
+    labels = series.dtype.categories.tolist()
+    if kind != "categories" and len(labels) > sampling.size() / 5 and not are_numbers(labels):
+        return read_objects(name, series.astype(object), sampling, as_labels=False)
+    return replace(read_labels(series.array.codes, labels, sampling, kind == "categories"), unordered=True)
+
+
+def read_end(what: str, name: Name, series: pd.Series, sampling: Sampling, kind: Kind | None) -> Column:
+    """The exposure or the outcome."""
+    try:
+        column = read_column(name, series, sampling, kind)
+        if kind is None:
+            check_tame(
+                series, column, stray_codes(column, sampling) if column.discrete else wild_values(column, sampling)
+            )
+            texts = [level for level in column.levels or () if isinstance(level, str) and FIGURE.fullmatch(level)]
+            if len(texts) > 10 and not column.unordered:
+                raise UnreadableColumnError(f"holds numbers or dates as text, such as {texts[0]!r}. Convert it")
+    except IdleColumnError as reason:
+        raise DataError(
+            f"The {what} {name!r} {reason}. Choose a column of numbers or categories that varies."
+        ) from None
+    except UnreadableColumnError as reason:
+        raise DataError(f"The {what} {name!r} {reason}.") from None
+    return column
+
+
+def read_covariate(name: Name, series: pd.Series, acts_as_codes: CodeTest, kind: Kind | None, declared: bool) -> Column:
+    column = read_column(name, series, sampling := acts_as_codes.sampling, kind)
+    if kind is not None or column.discrete:
+        return column
+    if not column.dated and acts_as_codes(column):
+        return as_categories(column.values, column.whole)
+    if column.whole and not declared and identifies_rows(column, sampling):
+        raise IdleColumnError("is a row identifier: no whole number in it repeats")
+    check_tame(series, column, wild_values(column, sampling))
+    return column
+
+
+def check_tame(series: pd.Series, column: Column, wild: list[float]) -> None:
+    if not wild:
+        return
+    values = column.values if column.levels is None else column.by_level(column.levels)
+    rows = np.isclose(values[:, None], wild, rtol=1e-12, atol=0)
+    where = f"row {series.index[rows.any(axis=1)][0]}" if rows.sum() == 1 else f"{rows.sum():,} rows"
+    tame = np.where(rows.any(axis=1), np.nan, values)
+    raise UnreadableColumnError(
+        f"holds {listing(series.iloc[rows.argmax(axis=0)])} in {where}, far from all its other values. If that means "
+        "unknown, or is a slip or a total, replace it with NaN. If it is real, name the column in numeric=",
+        Column(tame, None, np.isnan(tame)),
+    )
+
+
+def judgements(columns: Mapping[Name, Column], kinds: Mapping[Name, Kind]) -> dict[Name, str]:
+    """How each column was read, where it could have been read otherwise."""
+    readings = {}
+    for name, column in columns.items():
+        if column.merged:
+            readings[name] = "one level whatever the case or spaces"
+        elif name in kinds or column.unordered:
+            continue
+        elif column.size > 2 and are_numbers(column.levels or ()):
+            readings[name] = "categories"
+        elif column.whole or column.from_text:
+            readings[name] = "dates" if column.dated else "amounts"
+    return readings
+
+
+def check_pair(table: Table) -> None:
+    pair = (table.exposure, table.outcome)
+    check_rows(table.count(pair), f"Together, {pair[0]!r} and {pair[1]!r} have values in")
+    if (rows := table.complete(pair)) is not None:
+        for name in pair:
+            if np.ptp(table[name][rows]) == 0:
+                raise DataError(
+                    f"{name!r} is constant in the rows that have both {pair[0]!r} and {pair[1]!r}. "
+                    "Fill in the missing values, or choose another pair."
+                )
