@@ -12,7 +12,25 @@ __all__ = ["Report", "expose", "validate"]
 def validate(found: Any, graph: Any, *, exposure: Nodes = None, outcome: Nodes = None) -> Report:
     """Check a result or a plain set against a graph, with our criterion and with R's dagitty and pcalg.
 
-    `graph` is a Graph, dagitty text or a dagitty object. For a plain set, `exposure` and `outcome` default to
-    the nodes that the graph marks as such.
+    Parameters
+    ----------
+    found : result or names
+        What `ldp`, `audit` or `fas` returned, or the set itself.
+    graph : Graph, str, dagitty object or networkx graph
+        The causal graph. Text is in dagitty's syntax.
+    exposure, outcome : name or names, optional
+        By default the result's or, for a plain set, the nodes that the graph marks as such.
+
+    Returns
+    -------
+    Report
+        `valid`, the `reason` if it is not, and each judge's verdict in `verdicts`.
+
+    Raises
+    ------
+    NotIdentifiedError
+        If the result has no set.
+    ImportError
+        If R or rpy2 is not installed.
     """
     return cross_check(found, graph, function("ask_package"), exposure, outcome)

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from adjplug.alternatives import Alternatives
 from adjplug.data import Terms
 from adjplug.data.columns import as_numbers
 from adjplug.data.formula import short_knots
+from adjplug.effects.reference import Doubt
 from adjplug.errors import AdjplugWarning, DataError, NotIdentifiedError
 from adjplug.methods.fas import Trial, fas
-from adjplug.methods.ldp import ldp, partition
+from adjplug.methods.ldp import audit, ldp, partition
 from adjplug.r.sketch import marked_graph
 from adjplug.r.storage import dumps
 from adjplug.r.validation import cross_check
@@ -42,7 +44,7 @@ def _packed(thing: Any, *properties: str) -> dict[str, Any]:
     """The public fields, the summary, and the object itself as text: unlike a pointer, that survives saveRDS."""
     public = [field.name for field in fields(thing) if not field.name.startswith("_")]
     shown = {name: getattr(thing, name) for name in (*properties, *public)}
-    shown = {name: value for name, value in shown.items() if not isinstance(value, np.ndarray | Terms)}
+    shown = {name: value for name, value in shown.items() if not isinstance(value, np.ndarray | Terms | Doubt)}
     return {"fields": shown, "text": thing.summary(), "stored": dumps(thing)}
 
 
@@ -64,7 +66,20 @@ def _tidy(x: Any) -> pd.DataFrame:
     return frame.reset_index(drop=frame.index.name is None)
 
 
-def _plot(x: Answer, pixels: Any = None, file: str | None = None, **options: Any) -> dict[str, Any] | None:
+def _alternatives(found: Answer, **options: Any) -> dict[str, Any]:
+    frame = found.alternatives(**options)
+    return {"table": frame.reset_index(), "about": frame.attrs}
+
+
+def _plot_alternatives(table: pd.DataFrame, sets: list, about: dict[str, str], **options: Any) -> Any:
+    """From R's own frame, so that the user can drop, order and relabel its rows first."""
+    members = [None if one is None else tuple(one) for one in sets]
+    frame = Alternatives(table.assign(set=members).set_index("adjustment"))
+    frame.attrs = about
+    return _plot(frame, **options)
+
+
+def _plot(x: Any, pixels: Any = None, file: str | None = None, **options: Any) -> dict[str, Any] | None:
     """Save the figure to `file`, or return it as RGBA bytes that fill a device of so many pixels."""
     from matplotlib import pyplot
     from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -80,9 +95,11 @@ def _plot(x: Answer, pixels: Any = None, file: str | None = None, **options: Any
 
 _CALLS: dict[str, Callable[..., Any]] = {
     "ldp": lambda **arguments: _result(ldp(**arguments)),
+    "audit": lambda **arguments: _result(audit(**arguments)),
     "partition": lambda **arguments: dict(partition(**arguments)),
     "fas": lambda **arguments: _result(fas(**arguments), "estimate", "ranking", "inclusion", "empty_strata"),
-    "effect": lambda x, **options: _packed(x.effect(**options), "estimate", "lower", "upper", "p_value"),
+    "effect": lambda found, **options: _packed(found.effect(**options), "estimate", "lower", "upper", "p_value"),
+    "alternatives": _alternatives,
     "numbers": lambda data: data.apply(as_numbers),
     "trial": _trial,
     "validate": lambda **arguments: _packed(cross_check(**arguments), "valid", "reason"),
@@ -90,4 +107,5 @@ _CALLS: dict[str, Callable[..., Any]] = {
     "method": lambda x, method, **options: getattr(x, method)(**options),
     "tidy": _tidy,
     "plot": _plot,
+    "plot_alternatives": _plot_alternatives,
 }

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from adjplug.data import Basis, Terms
+from adjplug.effects.reference import Bias
 from adjplug.errors import DataError
 from adjplug.methods.ldp import Role
 from adjplug.r.storage import KINDS, build
@@ -86,9 +87,14 @@ def upgrade(kind: str, old: dict[str, Any]) -> Any:
         case "Means":  # the arms' standard deviations were kept only as part of a variance
             sds = old["sd"] * np.sqrt(old["variance"] * old["sizes"] - 2 / (old["sizes"] - 1))
             old = {"summaries": np.hstack([old["means"], sds, old["sizes"]]), "centre": old["centre"], "sd": old["sd"]}
-        case "LDPResult" if old["stability"] is not None:
-            index = pd.Index(list(old["partition"]), name="column")
-            old["stability"] = pd.DataFrame(old["stability"], index, ["in_set", "same_role"])
+        case "Evidence":  # only the bias's size was kept
+            error = old["standard_error"]
+            old = {"witnesses": old["witnesses"], "bias": Bias(old["z"] * error, error), "signed": False}
+        case "LDPResult":
+            old |= {"best_set": old["adjustment_set"] or (), "assumed": old["verdict"] == "assumed"}
+            if old["stability"] is not None:
+                index = pd.Index(list(old["partition"]), name="column")
+                old["stability"] = pd.DataFrame(old["stability"], index, ["in_set", "same_role"])
     return build(kind, old)
 
 

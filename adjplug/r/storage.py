@@ -17,6 +17,7 @@ from adjplug.data import Basis, Terms
 from adjplug.data.outcome import Outcome
 from adjplug.effects.effect import Effect
 from adjplug.effects.overlap import EmptyStratum
+from adjplug.effects.reference import Bias, Doubt
 from adjplug.errors import DataError
 from adjplug.graphs import Flaw
 from adjplug.methods.fas.network import ConditionalTable
@@ -32,9 +33,11 @@ FORMAT = 2
 KINDS: dict[str, Any] = {  # stored files hold these names, so they stay when a class is renamed
     "ArmMean": ArmMean,
     "Basis": Basis,
+    "Bias": Bias,
     "ConditionalCurve": ConditionalCurve,
     "ConditionalTable": ConditionalTable,
     "Counts": Counts,
+    "Doubt": Doubt,
     "Effect": Effect,
     "EmptyStratum": EmptyStratum,
     "Evidence": Evidence,

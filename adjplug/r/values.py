@@ -39,10 +39,17 @@ def decode(value: Any) -> Any:
         case "text":
             return pd.Series(np.array([*value["levels"], None], object)[value["codes"]], dtype=object)
         case "time":
-            return pd.to_datetime(value["seconds"], unit="s")
+            return _times(value["seconds"])
     raise ValueError(
         f"R sent a {value['tag']!r}, which this version cannot read. Run adjplug::install_adjplug() again."
     )
+
+
+def _times(seconds: np.ndarray) -> np.ndarray:
+    """Microseconds reach past the year 9999. No type of date holds Inf, so such a column comes as days."""
+    if (np.abs(seconds) > np.iinfo(np.int64).max / 1e6).any():
+        return seconds / 86_400
+    return np.round(seconds * 1e6).astype("datetime64[us]")
 
 
 def encode(value: Any) -> Any:

@@ -5,15 +5,15 @@
 #'
 #' @inheritParams ldp
 #' @param trial A [trial()], anything that `trial()` takes, or an unnamed list of trials of one question.
-#' @param require,forbid Names of the columns that every set must hold, and that no set may hold.
 #' @param prior `"graphical"` counts the causal graphs that fit the data. It needs clingo and very few columns.
 #' @param rng The seed of the posterior draws. R's own random state is not used.
-#' @return A list of class `adjplug_fas`; see [results] and [contrast()] for its methods.
+#' @return A list of class `adjplug_fas`; see [effect()], [results] and [contrast()] for its methods.
 #'   * `verdict`: `"supported"`, `"none_exists"` or `"undetermined"`.
 #'   * `adjustment_set`: when supported, the names to adjust for or `character(0)`; otherwise `NULL`.
 #'   * `estimate`: a row per arm and a column per outcome level, or one called `mean`; or `NULL`.
 #'   * `ranking`: each hypothesis with its probability and its own estimate.
-#'   * `inclusion`, `no_set_probability` and `empty_strata`.
+#'   * `inclusion`, `no_set_probability` and `empty_strata`; `untested`: columns that could not be used, and may confound.
+#'   * `tolerance`, `failed_controls`, `rows_lost`, `gaps`, `readings` and `set_aside`, as for [ldp()].
 #' @examplesIf reticulate::py_module_available("adjplug")
 #' set.seed(1)
 #' records <- data.frame(old = runif(5000) < 0.5)
@@ -26,13 +26,10 @@
 #' predict(fit, data.frame(old = c(FALSE, TRUE)))
 #' @export
 fas <- function(data, exposure, outcome, trial, ..., pretreatment = NULL, require = NULL, forbid = NULL,
-                prior = "default", weights = NULL, rng = NULL, progress = NULL) {
-  reply <- call_python("fas", ...,
-    data = checked_frame(data), exposure = unname(exposure), outcome = unname(outcome), trial = as_trials(trial),
-    pretreatment = unname(pretreatment), require = unname(require), forbid = unname(forbid), prior = prior,
-    weights = encode_weights(weights), rng = rng, progress = progress
-  )
-  new_result(reply, data, "adjplug_fas")
+                tiers = NULL, instruments = NULL, negative_controls = NULL, tolerance = NULL, categorical = NULL,
+                numeric = NULL, prior = "default", weights = NULL, rng = NULL, progress = NULL) {
+  trial <- as_trials(trial)
+  new_result(call_on_data("fas", environment(), ...), data, "adjplug_fas")
 }
 
 #' Effects, intervals and predictions from FAS
@@ -78,8 +75,16 @@ predict.adjplug_fas <- function(object, newdata, ...) {
   call_method(object, "predict", people = checked_frame(newdata))
 }
 
+#' @export
+confint.adjplug_ldp <- confint.adjplug_fas
+
+#' @export
+predict.adjplug_ldp <- function(object, ...) call_method(object, "predict")
+
 call_method <- function(object, name, ...) {
-  stopifnot(inherits(object, "adjplug_fas"))
+  if (!inherits(object, "adjplug_fas")) {
+    abort("This needs a result of fas(). For any result's effect and its interval, call effect(found, data).")
+  }
   call_python("method", x = object, method = name, ...)
 }
 

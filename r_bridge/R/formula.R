@@ -10,12 +10,22 @@ model_terms <- function(found, data, knots, products) {
   c(own, lapply(products, function(pair) call(":", lines[[pair[[1]]]], lines[[pair[[2]]]])))
 }
 
-line_term <- function(term, column, categorical) {
-  if (categorical && (is.factor(column) || is.character(column) || is.logical(column))) {
-    return(term)
+# Few whole numbers stay numbers here, as a dose or a count, unless the user called the exposure's categories.
+pair_terms <- function(found, data) {
+  lapply(c(exposure = "exposure", outcome = "outcome"), function(role) {
+    name <- found[[role]]
+    codes <- role == "exposure" && !as_text(name) %in% names(found$readings)
+    line_term(as.name(name), data[[name]], name %in% found$categorical, codes)
+  })
+}
+
+line_term <- function(term, column, categorical, codes = categorical) {
+  plain <- as_plain(column)
+  if (categorical && (is.factor(plain) || is.character(plain) || is.logical(plain))) {
+    return(if (identical(plain, column)) term else call("as_plain", term))
   }
   if (!is.numeric(column) || is.object(column)) term <- call("as_numbers", term)
-  if (categorical && length(unique(column[!is.na(column)])) > 2) call("factor", term) else term
+  if (categorical && codes && length(unique(plain[!is.na(plain)])) > 2) call("factor", term) else term
 }
 
 # Dates, and numbers in any wrapping, by the code that read them for the search.
@@ -28,9 +38,13 @@ formula.adjplug_result <- function(x, response = c("outcome", "exposure"), ...) 
   if (is.null(x$adjustment_set)) abort(attr(x, "text"), class = "adjplug_not_identified")
   if ("." %in% c(x$exposure, x$adjustment_set)) abort("In a formula, `.` means every column. Rename that column.")
   response <- match.arg(response)
-  terms <- c(if (response == "outcome") as.name(x$exposure), attr(x, "model_terms"))
+  pair <- attr(x, "pair_terms")
+  if (is.null(pair)) pair <- lapply(x[c("exposure", "outcome")], as.name) # the first stored format has none
+  terms <- c(if (response == "outcome") pair$exposure, attr(x, "model_terms"))
   right <- if (length(terms) == 0) 1 else Reduce(function(left, term) call("+", left, term), terms)
+  model <- call("~", pair[[response]], right)
+  readers <- list(as_numbers = as_numbers, as_plain = as_plain)
   scope <- parent.frame()
-  if ("as_numbers" %in% all.names(right)) scope <- list2env(list(as_numbers = as_numbers), parent = scope)
-  stats::as.formula(call("~", as.name(x[[response]]), right), env = scope)
+  if (any(names(readers) %in% all.names(model))) scope <- list2env(readers, parent = scope)
+  stats::as.formula(model, env = scope)
 }

@@ -7,18 +7,30 @@
 #' @param exposure,outcome Column names.
 #' @param pretreatment Names of the columns that the exposure cannot affect.
 #' @param assume_no_hidden_confounders `TRUE` to assume that every confounder is in the data.
+#' @param require,forbid Names of the columns that the set must hold, and of those that are not to be used at all.
+#' @param tiers A list of vectors of names, in order of time, the exposure among them. Earlier tiers count as
+#'   `pretreatment`, and later ones as `forbid`.
+#' @param instruments Names of causes of the exposure that reach the outcome only through it.
+#' @param negative_controls Names of outcomes that share the confounders, and that the exposure cannot affect. They can
+#'   only refute a set.
+#' @param tolerance The bias, in the effect's own units, that a supported set may have.
+#' @param categorical,numeric Names of columns to read as categories, or as amounts, whatever they look like.
 #' @param ci_test A test's name, or a `function(a, b, given)` of column names that returns a p-value.
 #' @param alpha The level of the tests of independence.
 #' @param weights Frequency counts: the name of a column, or one count per row.
 #' @param resamples How many resamples to draw, to report how stable each column's role and membership are.
 #' @param progress Whether a long run shows a progress bar.
 #' @param ... Further options of the Python function. An option left at `NULL` takes Python's default.
-#' @return A list of class `adjplug_ldp`; see [results] for its methods.
+#' @return A list of class `adjplug_ldp`; see [effect()], [alternatives()] and [results] for its methods.
 #'   * `adjustment_set`: the names to adjust for, `character(0)` to adjust for nothing, or `NULL` for no answer.
-#'   * `verdict`: `"supported"`, `"assumed"` or `"undetermined"`.
-#'   * `partition` and `reasons`: each column's role, and why it is in the set or not.
-#'   * `evidence` for a supported set; `advice` and `candidate_sets` when there is no answer; `stability`.
-#'   * `rows_used`, and `set_aside`: why each unused column could not be used.
+#'   * `verdict`: `"supported"`, `"compatible"` or `"assumed"` with a set; `"refuted"` or `"undetermined"` without.
+#'   * `partition` and `reasons`: each column's role, and why it is in the set or not. `guessed` names the roles that
+#'     are only guesses, and `followers` the declared columns that seem to follow the exposure.
+#'   * `evidence`: the witnesses and the bias that they point to, for `best_set`, which is for inspection only. The bias
+#'     times `unit` is in the effect's own units, as `tolerance` is. `failed_controls` refute the set.
+#'   * `advice` and `candidate_sets` when there is no answer; `stability`.
+#'   * `rows_used`, `rows_lost`, and `gaps`: how many rows lack each column.
+#'   * `set_aside`: why each unused column could not be used. `readings`: how each doubtful one was read.
 #' @examplesIf reticulate::py_module_available("adjplug")
 #' set.seed(1)
 #' study <- data.frame(age = rnorm(5000), distance = rnorm(5000), genes = rnorm(5000))
@@ -26,16 +38,37 @@
 #' study$recovery <- study$dose + study$age + study$genes + rnorm(5000)
 #' found <- ldp(study, "dose", "recovery")
 #' found
-#' coef(lm(formula(found), study))
+#' effect(found, study)
 #' @export
 ldp <- function(data, exposure, outcome, ..., pretreatment = NULL, assume_no_hidden_confounders = FALSE,
-                ci_test = "auto", alpha = NULL, weights = NULL, resamples = NULL, progress = NULL) {
-  reply <- call_python("ldp", ...,
-    data = checked_frame(data), exposure = unname(exposure), outcome = unname(outcome),
-    pretreatment = unname(pretreatment), assume_no_hidden_confounders = assume_no_hidden_confounders,
-    ci_test = ci_test, alpha = alpha, weights = encode_weights(weights), resamples = resamples, progress = progress
-  )
-  new_result(reply, data, "adjplug_ldp")
+                require = NULL, forbid = NULL, tiers = NULL, instruments = NULL, negative_controls = NULL,
+                tolerance = NULL, categorical = NULL, numeric = NULL, ci_test = "auto", alpha = NULL, weights = NULL,
+                resamples = NULL, progress = NULL) {
+  new_result(call_on_data("ldp", environment(), ...), data, "adjplug_ldp")
+}
+
+#' Judge an adjustment set that you chose
+#'
+#' Uses the rule of [ldp()], and gives its verdicts.
+#'
+#' @inheritParams ldp
+#' @param members The names in the set. `character(0)` asks whether no adjustment is needed.
+#' @param assume_no_hidden_confounders `TRUE` to take the set to suffice unless the data refutes it.
+#' @return As for [ldp()]. `followers` names the members that seem to follow the exposure, and `omitted` says how far
+#'   each column that matters would move the estimate.
+#' @examplesIf reticulate::py_module_available("adjplug")
+#' set.seed(1)
+#' study <- data.frame(age = rnorm(5000), distance = rnorm(5000), genes = rnorm(5000))
+#' study$dose <- study$age + study$distance + rnorm(5000)
+#' study$recovery <- study$dose + study$age + study$genes + rnorm(5000)
+#' audit(study, "dose", "recovery", "genes", instruments = "distance")
+#' @export
+audit <- function(data, exposure, outcome, members, ..., pretreatment = NULL, assume_no_hidden_confounders = FALSE,
+                  require = NULL, forbid = NULL, tiers = NULL, instruments = NULL, negative_controls = NULL,
+                  tolerance = NULL, categorical = NULL, numeric = NULL, ci_test = "auto", alpha = NULL, weights = NULL,
+                  resamples = NULL, progress = NULL) {
+  if (is.null(members)) abort("There is no set to audit: NULL means no answer. The empty set is character(0).")
+  new_result(call_on_data("audit", environment(), ...), data, "adjplug_ldp")
 }
 
 #' Each column's role, by the published algorithm alone
@@ -48,10 +81,21 @@ ldp <- function(data, exposure, outcome, ..., pretreatment = NULL, assume_no_hid
 #' partition(iris, "Petal.Length", "Petal.Width")
 #' @export
 partition <- function(data, exposure, outcome, ..., ci_test = "auto", alpha = NULL, weights = NULL, progress = NULL) {
-  call_python("partition", ...,
-    data = checked_frame(data), exposure = unname(exposure), outcome = unname(outcome),
-    ci_test = ci_test, alpha = alpha, weights = encode_weights(weights), progress = progress
-  )
+  call_on_data("partition", environment(), ...)
+}
+
+# Passes on every argument of the function whose environment this is. None of them takes a named vector, which would
+# reach Python as a dict.
+call_on_data <- function(.name, .environment, ...) {
+  given <- as.list(.environment)
+  absent <- vapply(given, is.name, NA)
+  if (any(absent)) abort("`", names(given)[absent][[1]], "` is missing.")
+  checked_frame(given$data)
+  bare <- function(value) {
+    if (is.list(value) && !is.object(value)) lapply(unname(value), bare) else if (is.list(value)) value else unname(value)
+  }
+  options <- lapply(given[names(given) != "weights"], bare)
+  do.call(call_python, c(list(.name, weights = encode_weights(given$weights), ...), options))
 }
 
 checked_frame <- function(data) {
@@ -60,5 +104,5 @@ checked_frame <- function(data) {
 }
 
 encode_weights <- function(weights) {
-  if (is.numeric(weights)) encoded(numbers(weights)) else weights
+  if (is.numeric(weights)) encoded(numbers(as_plain(weights))) else unname(weights)
 }

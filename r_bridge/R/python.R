@@ -38,6 +38,7 @@ abort <- function(..., class = "adjplug_data_error") {
 in_r_terms <- function(text) {
   text <- gsub("assume_no_hidden_confounders=True", "assume_no_hidden_confounders = TRUE", text, fixed = TRUE)
   text <- gsub("to_frame()", "tidy()", text, fixed = TRUE)
+  text <- gsub("(effect|alternatives)\\(data", "\\1(found, data", text)
   gsub("=[...]", " = c(...)", text, fixed = TRUE)
 }
 

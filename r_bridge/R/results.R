@@ -29,13 +29,14 @@ new_object <- function(reply, class) {
 
 new_result <- function(reply, data, class) {
   # Names come back as UTF-8, which in another locale need not equal the data's own.
-  for (field in c("exposure", "outcome", "adjustment_set", "categorical", "curved")) {
+  for (field in c("exposure", "outcome", "adjustment_set", "best_set", "declared", "followers", "categorical", "curved")) {
     if (!is.null(reply$fields[[field]])) {
       reply$fields[[field]] <- names(data)[match(reply$fields[[field]], as_text(names(data)))]
     }
   }
   found <- new_object(reply, c(class, "adjplug_result"))
   attr(found, "model_terms") <- model_terms(found, data, reply$knots, reply$products)
+  attr(found, "pair_terms") <- pair_terms(found, data)
   found
 }
 
@@ -73,11 +74,15 @@ tidy.adjplug_report <- tidy.adjplug_result
 #' @rdname results
 #' @export
 plot.adjplug_result <- function(x, file = NULL, ...) {
-  if (!is.null(file)) {
-    call_python("plot", x = x, file = path.expand(file), ...)
-    return(invisible(x))
+  draw("plot", file, x = x, ...)
+  invisible(x)
+}
+
+draw <- function(.name, .file, ...) {
+  if (!is.null(.file)) {
+    return(call_python(.name, file = path.expand(.file), ...))
   }
-  image <- call_python("plot", x = x, pixels = pmax(grDevices::dev.size("px"), 200 * grDevices::dev.size("in")), ...)
+  image <- call_python(.name, pixels = pmax(grDevices::dev.size("px"), 200 * grDevices::dev.size("in")), ...)
   pixels <- readBin(image$bytes, "integer", length(image$bytes) / 4)
   height <- length(pixels) / image$width
   kept <- graphics::par(mar = rep(0, 4))
@@ -86,5 +91,4 @@ plot.adjplug_result <- function(x, file = NULL, ...) {
   graphics::plot.window(c(0, image$width), c(0, height), xaxs = "i", yaxs = "i", asp = 1)
   raster <- structure(pixels, dim = c(height, image$width), class = "nativeRaster", channels = 4L)
   graphics::rasterImage(raster, 0, 0, image$width, height)
-  invisible(x)
 }

@@ -3,7 +3,7 @@
 #' Applies the generalized adjustment criterion, and asks dagitty and pcalg for their verdicts too. A package that
 #' is not installed, or is known to get such a case wrong, is reported as not checked.
 #'
-#' @param found A result of [ldp()] or [fas()], or a character vector of names.
+#' @param found A result of [ldp()], [audit()] or [fas()], or a character vector of names.
 #' @param graph A dagitty object, dagitty text, or ggdag's `tidy_dagitty`.
 #' @param exposure,outcome One name or several. The default is the result's; for a plain set, the graph's.
 #' @return A list of class `adjplug_report`: `valid`; the `reason` if it is not; `verdicts`, a named logical

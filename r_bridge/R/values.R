@@ -39,7 +39,33 @@ named <- function(keys, values, what) {
 
 encoded <- function(value) structure(value, class = "adjplug_encoded")
 
+# Classes whose stored numbers are not their values. This needs neither bit64 nor haven, which readRDS() does not load.
+as_plain <- function(column) {
+  if (inherits(column, "integer64")) {
+    return(from_integer64(column))
+  }
+  if (!inherits(column, c("haven_labelled", "haven_labelled_spss"))) {
+    return(column)
+  }
+  values <- as.vector(unclass(column))
+  range <- attr(column, "na_range")
+  if (!is.null(range)) values[which(values >= range[[1]] & values <= range[[2]])] <- NA
+  replace(values, values %in% attr(column, "na_values"), NA)
+}
+
+from_integer64 <- function(column) {
+  bytes <- writeBin(as.vector(unclass(column)), raw(), endian = "little")
+  words <- matrix(readBin(bytes, "integer", length(bytes) / 2, size = 2, signed = FALSE, endian = "little"), 4)
+  low <- words[1, ] + 2^16 * words[2, ]
+  high <- words[3, ] + 2^16 * (words[4, ] - 2^16 * (words[4, ] >= 2^15))
+  values <- 2^32 * high + low
+  # Numbers of 16 digits or more are identifiers, which a double or factor() would merge.
+  if (any(abs(values) >= 1e15 & values != -2^63)) values <- sprintf("id %.0f %.0f", high, low)
+  replace(values, high == -2^31 & low == 0, NA)
+}
+
 encode_column <- function(column) {
+  column <- as_plain(column)
   if (inherits(column, c("Date", "POSIXt"))) {
     seconds <- if (inherits(column, "Date")) 86400 * as.double(column) else as.double(column)
     return(list(tag = "time", seconds = numbers(seconds)))

@@ -3,6 +3,7 @@
 \name{effect}
 \alias{effect}
 \alias{tidy.adjplug_effect}
+\alias{confint.adjplug_effect}
 \title{The effect, with its interval}
 \usage{
 effect(
@@ -20,9 +21,11 @@ effect(
 )
 
 \method{tidy}{adjplug_effect}(x, ...)
+
+\method{confint}{adjplug_effect}(object, parm, level = object$level, ...)
 }
 \arguments{
-\item{found}{A result of \code{\link[=ldp]{ldp()}} or \code{\link[=fas]{fas()}}.}
+\item{found}{A result of \code{\link[=ldp]{ldp()}}, \code{\link[=audit]{audit()}} or \code{\link[=fas]{fas()}}.}
 
 \item{data}{The data frame that was searched, or another with the same columns. A result holds no rows.}
 
@@ -43,7 +46,9 @@ numeric exposure one unit more with what each row had.}
 
 \item{progress}{Whether a long run shows a progress bar.}
 
-\item{x}{An effect.}
+\item{x, object}{An effect.}
+
+\item{parm}{Unused.}
 }
 \value{
 A list of class \code{adjplug_effect}, with \code{estimate}, \code{lower}, \code{upper}, \code{standard_error} (of the logarithm, for
@@ -51,7 +56,8 @@ a ratio), \code{p_value}, and \code{means}: the target's mean outcome under each
 }
 \description{
 A cross-fitted, doubly robust estimate, adjusted for a result's set. Its models find curves, steps and products
-unaided. It refuses a target that it could only extrapolate to, and names one that works.
+unaided. It refuses a target that it could only extrapolate to, and names one that works. Where the set rests on a
+witness, the interval allows for the bias that may be left.
 }
 \examples{
 \dontshow{if (reticulate::py_module_available("adjplug")) withAutoprint(\{ # examplesIf}

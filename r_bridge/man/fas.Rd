@@ -13,6 +13,12 @@ fas(
   pretreatment = NULL,
   require = NULL,
   forbid = NULL,
+  tiers = NULL,
+  instruments = NULL,
+  negative_controls = NULL,
+  tolerance = NULL,
+  categorical = NULL,
+  numeric = NULL,
   prior = "default",
   weights = NULL,
   rng = NULL,
@@ -30,7 +36,19 @@ fas(
 
 \item{pretreatment}{Names of the columns that the exposure cannot affect.}
 
-\item{require, forbid}{Names of the columns that every set must hold, and that no set may hold.}
+\item{require, forbid}{Names of the columns that the set must hold, and of those that are not to be used at all.}
+
+\item{tiers}{A list of vectors of names, in order of time, the exposure among them. Earlier tiers count as
+\code{pretreatment}, and later ones as \code{forbid}.}
+
+\item{instruments}{Names of causes of the exposure that reach the outcome only through it.}
+
+\item{negative_controls}{Names of outcomes that share the confounders, and that the exposure cannot affect. They can
+only refute a set.}
+
+\item{tolerance}{The bias, in the effect's own units, that a supported set may have.}
+
+\item{categorical, numeric}{Names of columns to read as categories, or as amounts, whatever they look like.}
 
 \item{prior}{\code{"graphical"} counts the causal graphs that fit the data. It needs clingo and very few columns.}
 
@@ -41,13 +59,14 @@ fas(
 \item{progress}{Whether a long run shows a progress bar.}
 }
 \value{
-A list of class \code{adjplug_fas}; see \link{results} and \code{\link[=contrast]{contrast()}} for its methods.
+A list of class \code{adjplug_fas}; see \code{\link[=effect]{effect()}}, \link{results} and \code{\link[=contrast]{contrast()}} for its methods.
 \itemize{
 \item \code{verdict}: \code{"supported"}, \code{"none_exists"} or \code{"undetermined"}.
 \item \code{adjustment_set}: when supported, the names to adjust for or \code{character(0)}; otherwise \code{NULL}.
 \item \code{estimate}: a row per arm and a column per outcome level, or one called \code{mean}; or \code{NULL}.
 \item \code{ranking}: each hypothesis with its probability and its own estimate.
-\item \code{inclusion}, \code{no_set_probability} and \code{empty_strata}.
+\item \code{inclusion}, \code{no_set_probability} and \code{empty_strata}; \code{untested}: columns that could not be used, and may confound.
+\item \code{tolerance}, \code{failed_controls}, \code{rows_lost}, \code{gaps}, \code{readings} and \code{set_aside}, as for \code{\link[=ldp]{ldp()}}.
 }
 }
 \description{

@@ -11,6 +11,14 @@ ldp(
   ...,
   pretreatment = NULL,
   assume_no_hidden_confounders = FALSE,
+  require = NULL,
+  forbid = NULL,
+  tiers = NULL,
+  instruments = NULL,
+  negative_controls = NULL,
+  tolerance = NULL,
+  categorical = NULL,
+  numeric = NULL,
   ci_test = "auto",
   alpha = NULL,
   weights = NULL,
@@ -29,6 +37,20 @@ ldp(
 
 \item{assume_no_hidden_confounders}{\code{TRUE} to assume that every confounder is in the data.}
 
+\item{require, forbid}{Names of the columns that the set must hold, and of those that are not to be used at all.}
+
+\item{tiers}{A list of vectors of names, in order of time, the exposure among them. Earlier tiers count as
+\code{pretreatment}, and later ones as \code{forbid}.}
+
+\item{instruments}{Names of causes of the exposure that reach the outcome only through it.}
+
+\item{negative_controls}{Names of outcomes that share the confounders, and that the exposure cannot affect. They can
+only refute a set.}
+
+\item{tolerance}{The bias, in the effect's own units, that a supported set may have.}
+
+\item{categorical, numeric}{Names of columns to read as categories, or as amounts, whatever they look like.}
+
 \item{ci_test}{A test's name, or a \verb{function(a, b, given)} of column names that returns a p-value.}
 
 \item{alpha}{The level of the tests of independence.}
@@ -40,13 +62,17 @@ ldp(
 \item{progress}{Whether a long run shows a progress bar.}
 }
 \value{
-A list of class \code{adjplug_ldp}; see \link{results} for its methods.
+A list of class \code{adjplug_ldp}; see \code{\link[=effect]{effect()}}, \code{\link[=alternatives]{alternatives()}} and \link{results} for its methods.
 \itemize{
 \item \code{adjustment_set}: the names to adjust for, \code{character(0)} to adjust for nothing, or \code{NULL} for no answer.
-\item \code{verdict}: \code{"supported"}, \code{"assumed"} or \code{"undetermined"}.
-\item \code{partition} and \code{reasons}: each column's role, and why it is in the set or not.
-\item \code{evidence} for a supported set; \code{advice} and \code{candidate_sets} when there is no answer; \code{stability}.
-\item \code{rows_used}, and \code{set_aside}: why each unused column could not be used.
+\item \code{verdict}: \code{"supported"}, \code{"compatible"} or \code{"assumed"} with a set; \code{"refuted"} or \code{"undetermined"} without.
+\item \code{partition} and \code{reasons}: each column's role, and why it is in the set or not. \code{guessed} names the roles that
+are only guesses, and \code{followers} the declared columns that seem to follow the exposure.
+\item \code{evidence}: the witnesses and the bias that they point to, for \code{best_set}, which is for inspection only. The bias
+times \code{unit} is in the effect's own units, as \code{tolerance} is. \code{failed_controls} refute the set.
+\item \code{advice} and \code{candidate_sets} when there is no answer; \code{stability}.
+\item \code{rows_used}, \code{rows_lost}, and \code{gaps}: how many rows lack each column.
+\item \code{set_aside}: why each unused column could not be used. \code{readings}: how each doubtful one was read.
 }
 }
 \description{
@@ -61,6 +87,6 @@ study$dose <- study$age + study$distance + rnorm(5000)
 study$recovery <- study$dose + study$age + study$genes + rnorm(5000)
 found <- ldp(study, "dose", "recovery")
 found
-coef(lm(formula(found), study))
+effect(found, study)
 \dontshow{\}) # examplesIf}
 }

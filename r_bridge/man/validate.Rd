@@ -7,7 +7,7 @@
 validate(found, graph, exposure = NULL, outcome = NULL)
 }
 \arguments{
-\item{found}{A result of \code{\link[=ldp]{ldp()}} or \code{\link[=fas]{fas()}}, or a character vector of names.}
+\item{found}{A result of \code{\link[=ldp]{ldp()}}, \code{\link[=audit]{audit()}} or \code{\link[=fas]{fas()}}, or a character vector of names.}
 
 \item{graph}{A dagitty object, dagitty text, or ggdag's \code{tidy_dagitty}.}
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import adjplug
-from adjplug import DataError
+from adjplug import DataError, simulate
 from adjplug.r import format_1, storage
 from tests.effects.worlds import assuming, shaped
 from tests.fas.worlds import LINEAR_TRIAL, linear
@@ -35,6 +35,17 @@ def test_format_1(read):
     assert list(read("format-1.rds", checks)) == [True] * 6
 
 
+def test_format_1_keeps_its_bound_on_the_bias(read):
+    stored, z, error = read("format-1.rds", 'c(list(as.integer(attr(s$ldp, "python"))), s$ldp$evidence[2:3])')
+    found = format_1.migrate(bytes(list(stored)))
+    assert found.evidence.bias_bound == pytest.approx((z[0] + 1.96) * error[0])
+    assert (found.best_set, found.evidence.signed) == (found.adjustment_set, False)
+
+
+def test_format_1_may_have_been_given_counts(read):
+    assert "weights" in read("format-1.rds", "tryCatch(effect(s$fas, s$records[1:99, ]), error = conditionMessage)")[0]
+
+
 @pytest.mark.parametrize("name", sorted(path.name for path in STORED.glob("*-regressions.rds")))
 def test_each_saved_object_answers_as_it_did_when_saved(read, name):
     differences = """
@@ -45,7 +56,7 @@ def test_each_saved_object_answers_as_it_did_when_saved(read, name):
       said <- Filter(Negate(is.null), s$answers[[name]])
       all.equal(said, lapply(ask[names(said)], function(f) f(s$saved[[name]])), tolerance = 1e-5)
     })
-    stopifnot(abs(effect(s$saved$ldp, s$data)$estimate - 1) < 0.2, fas(s$data, "x", "y", s$saved$trial)$selected == FALSE)
+    stopifnot(abs(effect(s$saved$ldp, s$data)$estimate - 1) < 0.2, !fas(s$data, "x", "y", s$saved$trial)$selected)
     as.character(unlist(found))"""
     assert list(read(name, differences)) == ["TRUE"] * 6
 
@@ -63,10 +74,13 @@ def test_a_pickle_that_names_anything_else_is_refused_and_not_run(tmp_path):
 def test_todays_objects_come_back_whole():
     data = shaped("product", rows=2_000)
     found, fit = assuming(data, resamples=2), adjplug.fas(linear(), "x", "y", LINEAR_TRIAL)
-    for thing in (found, found.effect(data), fit):
+    chain = simulate.linear_gaussian(simulate.ten_node_graph(), 10_000, rng=0)
+    witnessed, refuted = adjplug.ldp(chain, "X", "Y"), adjplug.audit(chain, "X", "Y", ["Z4"])
+    for thing in (found, found.effect(data), fit, witnessed, witnessed.effect(chain), refuted):
         text = storage.dumps(thing)
         assert "adjplug" not in text
-        assert (storage.dumps(again := storage.loads(text)), again.summary()) == (text, thing.summary())
+        again = storage.loads(text)
+        assert (storage.dumps(again), again.summary()) == (text, thing.summary())
         pd.testing.assert_frame_equal(again.to_frame(), thing.to_frame())
     assert storage.loads(storage.dumps(LINEAR_TRIAL)) == LINEAR_TRIAL
 

@@ -29,6 +29,8 @@ test_that("an effect takes its options, prints and tidies, after saveRDS too", {
   expect_equal(ratio$estimate, ratio$means[["new"]] / ratio$means[["usual"]])
   expect_equal(ratio$means[["new"]], mean(data$y[data$x == "new"]))
   expect_true(ratio$lower < ratio$estimate && ratio$estimate < ratio$upper)
+  expect_equal(confint(ratio), unlist(ratio[c("lower", "upper")]))
+  expect_gt(confint(ratio, level = 0.99)[["upper"]], ratio$upper)
   expect_equal(tidy(ratio)$estimate, ratio$estimate)
   expect_error(effect(ldp(data, "x", "y"), data), class = "adjplug_not_identified")
 })
