@@ -21,7 +21,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from adjplug.errors import DataError, NotIdentifiedError
-from adjplug.graphs.edges import MIRROR, Edge, Node, reach, spell
+from adjplug.graphs.edges import MIRROR, Edge, Node, spell
 from adjplug.graphs.graph import Graph, Nodes
 from adjplug.graphs.separation import Paths
 
@@ -39,12 +39,37 @@ class Flaw:
 
 
 def is_adjustment_set(graph: Graph, x: Nodes, y: Nodes, z: Nodes) -> bool:
-    """Whether adjusting for `z` gives the total effect of `x` on `y`. Each is a name or several."""
+    """Whether adjusting for `z` gives the total effect of `x` on `y`.
+
+    Parameters
+    ----------
+    graph : Graph
+        The causal graph.
+    x, y : name or names
+        The exposures and the outcomes.
+    z : name or names
+        The set. None is an error: no answer is not the empty set.
+
+    Returns
+    -------
+    bool
+    """
     return adjustment_flaw(graph, x, y, z) is None
 
 
 def adjustment_flaw(graph: Graph, x: Nodes, y: Nodes, z: Nodes) -> Flaw | None:
-    """The first condition that `z` breaks, or None if it is a valid adjustment set."""
+    """Say why a set is not a valid adjustment set.
+
+    Parameters
+    ----------
+    graph, x, y, z
+        As in `is_adjustment_set`.
+
+    Returns
+    -------
+    Flaw or None
+        The first condition that `z` breaks, or None if it is valid.
+    """
     if z is None:
         raise NotIdentifiedError("There is no set to check: None means no answer. The empty set is written ().")
     causal = CausalPaths(graph, x, y)
@@ -52,7 +77,20 @@ def adjustment_flaw(graph: Graph, x: Nodes, y: Nodes, z: Nodes) -> Flaw | None:
 
 
 def adjustment_sets(graph: Graph, x: Nodes, y: Nodes) -> Iterator[tuple[Node, ...]]:
-    """The minimal valid sets, lazily. It yields nothing if no set is valid, and `()` if the empty set is."""
+    """List the minimal valid adjustment sets, lazily.
+
+    Parameters
+    ----------
+    graph : Graph
+        The causal graph.
+    x, y : name or names
+        The exposures and the outcomes.
+
+    Returns
+    -------
+    iterator of tuples
+        Empty if no set is valid. It yields ``()`` if the empty set is.
+    """
     causal = CausalPaths(graph, x, y)
     if causal.unamenable_edge():
         return iter(())
@@ -108,7 +146,7 @@ class CausalPaths:
             avoid = {*self.x, *graph.linked(x, "<-")}
             for mark in ("--", "@-@", "@->", "->"):
                 for first in graph.linked(x, mark):
-                    if first in avoid or (mark == "->" and _is_visible(graph, x, first)):
+                    if first in avoid or (mark == "->" and graph.is_visible(x, first)):
                         continue
                     if any(node in self.y for node in graph.walk_forward([first], avoid)):
                         return x, mark, first
@@ -126,16 +164,3 @@ class CausalPaths:
         """A member's edge with the mark that the user's graph gives it."""
         a, mark, b = edge
         return a, next((drawn for drawn in (mark, *MIRROR) if b in self.graph.linked(a, drawn)), mark), b
-
-
-def _is_visible(graph: Graph, a: Node, b: Node) -> bool:
-    """Whether `a -> b` is free of hidden confounding (Zhang 2008).
-
-    In a MAG or a PAG, that takes a node not adjacent to `b` with a path into `a` whose other nodes are all
-    colliders and parents of `b`.
-    """
-    if graph.kind == "cpdag":
-        return True
-    colliders = reach(graph.links["<->"], [a], avoid=set(graph.nodes).difference(graph.linked(b, "<-")))
-    near = {b, *graph.linked(b)}
-    return any(other not in near for node in colliders for other in graph.linked(node, "<-", "<->", "<-@"))

@@ -9,7 +9,7 @@ import pyparsing as pp
 
 from adjplug.errors import DataError
 from adjplug.graphs.edges import MAX_EDGES, Edge
-from adjplug.graphs.formats import names_as_text
+from adjplug.graphs.formats import names_as_text, says_no
 
 MAX_CHARACTERS = 5_000_000
 
@@ -58,6 +58,13 @@ def read(text: Any) -> dict[str, Any]:
         raise DataError(f"dagitty text of type {keyword!r} is no causal graph. Start it with dag, pdag, mag or pag.")
     if not attributes:
         raise DataError("The dagitty text has no nodes.")
+    if not edges and not re.search(r"[{[]", text):  # bare names, which is all that the older code would read as
+        raise DataError(
+            "The dagitty text has no edges. If it is dagitty's older model code, convert it in R with "
+            "dagitty::dagitty(text). If the graph has no edges, write it as dag { ... }."
+        )
+    if keyword == "digraph" and "latent" in attributes.get("node", {}):
+        raise DataError("DOT's defaults for nodes are not read. Mark each latent node itself, as in U [observed=no].")
     if selected := [node for node, about in attributes.items() if "selected" in about]:
         raise DataError(f"{selected[0]!r} is marked as selected, and the criterion excludes selection bias.")
     return {
@@ -113,9 +120,11 @@ def _collect(statements: list[_Statement], edges: list[Edge], attributes: dict[s
 def _read_attributes(pairs: list[list[str]]) -> dict[str, str]:
     read = {}
     for key, value in pairs:
-        if key.lower() not in _FLAG_OF or (len(key) == 1 and key.isupper()):
+        if key.lower() == "observed" and says_no(value):  # as DoWhy marks it in DOT
+            read["latent"] = ""
+        elif key.lower() not in _FLAG_OF or (len(key) == 1 and key.isupper()):
             read[key] = value
-        elif value.lower() not in ("false", "no", "0"):
+        elif not says_no(value):
             read[_FLAG_OF[key.lower()]] = ""
     return read
 

@@ -32,6 +32,11 @@ _CAUSALLEARN: Coding = {
 }
 
 
+def says_no(value: object) -> bool:
+    """Of an attribute. pydot leaves the quotes on."""
+    return str(value).strip('"').lower() in ("no", "false", "0")
+
+
 def read_networkx(graph: Any, kind: str | None) -> dict[str, Any]:
     if not graph.is_directed():
         raise DataError("The networkx graph is undirected. Pass a DiGraph or a MultiDiGraph.")
@@ -40,7 +45,11 @@ def read_networkx(graph: Any, kind: str | None) -> dict[str, Any]:
         (a, mark or ("--" if kind == "cpdag" and graph.has_edge(b, a) else "->"), b)
         for a, b, mark in graph.edges(data="mark")
     ]
-    latent = [node for node, about in graph.nodes(data=True) if about.get("latent") or about.get("observed") == "no"]
+    latent = [
+        node
+        for node, about in graph.nodes(data=True)
+        if not says_no(about.get("latent") or False) or says_no(about.get("observed"))
+    ]
     latent += getattr(graph, "latents", ())  # where pgmpy's subclasses keep them
     return {"edges": edges, "nodes": list(graph), "kind": kind, "latent": latent}
 
@@ -90,9 +99,10 @@ def write_causallearn(graph: Any) -> Any:
 
 
 def read_pcalg(matrix: Any, names: Iterable[Node] | None, kind: str) -> dict[str, Any]:
+    kind = "cpdag" if kind == "pdag" else kind
     if kind not in _PCALG:
-        raise DataError(f"pcalg has no matrix coding for the kind {kind!r}. It has {', '.join(_PCALG)}.")
-    frame = pd.DataFrame(matrix)
+        raise DataError(f"pcalg has no matrix coding for the kind {kind!r}. It has {', '.join(_PCALG)} and pdag.")
+    frame = _from_rpy2(matrix) if hasattr(matrix, "do_slot") else pd.DataFrame(matrix)
     if set(frame.index) == set(frame.columns) and frame.columns.is_unique:
         frame = frame.loc[frame.columns]
     nodes = list(frame.columns if names is None else names)
@@ -113,6 +123,14 @@ def names_as_text(graph: Any) -> dict[Node, str]:
         if (other := owners.setdefault(str(node), node)) != node:
             raise DataError(f"The nodes {other!r} and {node!r} have the same name as text. Rename one.")
     return {node: text for text, node in owners.items()}
+
+
+def _from_rpy2(matrix: Any) -> pd.DataFrame:
+    if "dim" not in matrix.list_attrs():
+        raise DataError("This R object is not a matrix. Convert what pcalg returned with as(fit, 'amat').")
+    names = matrix.do_slot("dimnames") if "dimnames" in matrix.list_attrs() else (None, None)
+    rows, columns = (list(side) if side else None for side in names)
+    return pd.DataFrame(np.reshape(list(matrix), tuple(matrix.do_slot("dim")), order="F"), rows, columns or rows)
 
 
 def _decode(matrix: np.ndarray, nodes: Sequence[Node], coding: Coding) -> list[Edge]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from itertools import islice, pairwise
+from itertools import combinations, islice, pairwise
 from typing import Any, cast
 
 import pandas as pd
@@ -32,11 +32,24 @@ Nodes = Node | Iterable[Node]
 class Graph:
     """An immutable causal graph over hashable names.
 
-    `edges` are pairs `(cause, effect)` or triples `(a, mark, b)`, with the marks `->`, `<-`, `<->`, `--`,
-    `@->`, `<-@` and `@-@` (`@` is a circle). `nodes` adds isolated nodes and sets the order of results.
-    `kind` is "dag", "admg", "cpdag", "mag" or "pag"; by default, the first of these that allows the marks.
-    A "cpdag" may have extra edges directed by background knowledge. `latent` nodes cannot be adjusted for.
-    `attributes` (node -> name -> text) ride along to and from dagitty and change no answer.
+    Parameters
+    ----------
+    edges : iterable
+        Pairs ``(cause, effect)`` or triples ``(a, mark, b)``, with the marks ``->``, ``<-``, ``<->``, ``--``, ``@->``,
+        ``<-@`` and ``@-@`` (``@`` is a circle).
+    nodes : names
+        Adds isolated nodes, and sets the order of results.
+    kind : {"dag", "admg", "cpdag", "mag", "pag"}, optional
+        By default, the first of these that allows the marks. Background knowledge may direct more of a "cpdag".
+    latent : name or names
+        Nodes that cannot be adjusted for.
+    attributes : mapping, optional
+        Node -> name -> text. They ride along to and from dagitty, and change no answer.
+
+    Examples
+    --------
+    >>> Graph([("age", "drug"), ("drug", "<->", "stroke")])
+    <Graph: admg, 3 nodes (0 latent), 2 edges>
     """
 
     def __init__(
@@ -69,19 +82,42 @@ class Graph:
 
     @classmethod
     def from_dagitty(cls, text: Any) -> "Graph":
-        """Read dagitty's syntax, as dagitty.net, dagitty and ggdag write it."""
+        """Read dagitty's syntax, as dagitty.net, dagitty and ggdag write it.
+
+        Parameters
+        ----------
+        text : str or rpy2 dagitty object
+            A plain DOT ``digraph`` is read too, with ``observed=no`` for a latent node.
+
+        Returns
+        -------
+        Graph
+        """
         from adjplug.graphs.dagitty import read
 
         return cls(**read(text))
 
     def to_dagitty(self) -> str:
+        """The graph in dagitty's syntax."""
         from adjplug.graphs.dagitty import write
 
         return write(self)
 
     @classmethod
     def from_networkx(cls, graph: Any, *, kind: str | None = None) -> "Graph":
-        """Read a directed graph. An edge's `mark` defaults to `->`; in a "cpdag", two opposite arrows are `--`."""
+        """Read a networkx graph.
+
+        Parameters
+        ----------
+        graph : DiGraph or MultiDiGraph
+            An edge's `mark` defaults to ``->``. A latent node has ``observed="no"`` or ``latent=True``.
+        kind : str, optional
+            As in `Graph`. In a "cpdag", two opposite arrows are ``--``.
+
+        Returns
+        -------
+        Graph
+        """
         return cls(**formats.read_networkx(graph, kind))
 
     def to_networkx(self) -> Any:
@@ -90,15 +126,56 @@ class Graph:
 
     @classmethod
     def from_causallearn(cls, found: Any, *, names: Iterable[Node] | None = None, kind: str | None = None) -> "Graph":
-        """Read what `pc`, `fci` or `ges` returns, or a GeneralGraph. `names` replace X1, X2, ... in column order."""
-        return cls(**formats.read_causallearn(found, names, kind))
+        """Read a graph of causal-learn's.
+
+        Parameters
+        ----------
+        found : object
+            What `pc`, `fci` or `ges` returns, or a GeneralGraph.
+        names : names, optional
+            They replace X1, X2, ... in column order.
+        kind : str, optional
+            As in `Graph`. With "pag", you vouch for every tail.
+
+        Returns
+        -------
+        Graph
+
+        Raises
+        ------
+        DataError
+            If a PAG has a tail that FCI's rules cannot give, as when `fci` had background knowledge.
+        """
+        graph = cls(**formats.read_causallearn(found, names, kind))
+        if kind is None and graph.kind == "pag" and (edge := next(graph._unearned_tails(), None)):
+            raise DataError(
+                f"Nothing in this PAG shows {spell(edge)} to be causal, so its tails cannot be trusted. Given tiers or "
+                "forbidden edges, fci takes what comes first for a cause, though a hidden one may explain the tie. "
+                "Run fci without background_knowledge, or give the tiers to adjplug's ldp."
+            )
+        return graph
 
     def to_causallearn(self) -> Any:
+        """The graph as a GeneralGraph."""
         return formats.write_causallearn(self)
 
     @classmethod
     def from_pcalg(cls, matrix: Any, *, kind: str, names: Iterable[Node] | None = None) -> "Graph":
-        """Read an `amat.cpdag` (kind "dag" or "cpdag") or an `amat.pag` (kind "mag" or "pag")."""
+        """Read an adjacency matrix in pcalg's coding.
+
+        Parameters
+        ----------
+        matrix : array, DataFrame or rpy2 matrix
+            An `amat.cpdag` or an `amat.pag`.
+        kind : {"dag", "cpdag", "pdag", "mag", "pag"}
+            The first three are coded as `amat.cpdag`.
+        names : names, optional
+            By default, the matrix's own.
+
+        Returns
+        -------
+        Graph
+        """
         return cls(**formats.read_pcalg(matrix, names, kind))
 
     def to_pcalg(self) -> pd.DataFrame:
@@ -128,12 +205,15 @@ class Graph:
         return [other for mark in marks or MIRROR for other in self.links[mark].get(node, ())]
 
     def parents(self, node: Node) -> tuple[Node, ...]:
+        """The nodes with a `->` into `node`."""
         return self.select(self.linked(node, "<-"))
 
     def children(self, node: Node) -> tuple[Node, ...]:
+        """The nodes with a `->` from `node`."""
         return self.select(self.linked(node, "->"))
 
     def undirected_neighbours(self, node: Node) -> tuple[Node, ...]:
+        """The nodes joined to `node` by `--` or `@-@`."""
         return self.select(self.linked(node, "--", "@-@"))
 
     def ancestors(self, nodes: Nodes) -> set[Node]:
@@ -163,6 +243,18 @@ class Graph:
                 if other not in avoid and other != previous and other not in shielded and (node, other) not in seen:
                     seen.add((node, other))
                     steps.append((node, other))
+
+    def is_visible(self, a: Node, b: Node) -> bool:
+        """Whether the edge `a -> b` of a CPDAG, a MAG or a PAG is free of hidden confounding (Zhang 2008).
+
+        In a MAG or a PAG, that takes a node not adjacent to `b` with a path into `a` whose other nodes are all
+        colliders and parents of `b`.
+        """
+        if self.kind == "cpdag":
+            return True
+        colliders = reach(self.links["<->"], [a], avoid=set(self.nodes).difference(self.linked(b, "<-")))
+        near = {b, *self.linked(b)}
+        return any(other not in near for node in colliders for other in self.linked(node, "<-", "<->", "<-@"))
 
     # Equivalence classes
 
@@ -233,6 +325,19 @@ class Graph:
     def _plainest_kind(self) -> str:
         marks = {mark for _, mark, _ in self.edges}
         return next((kind for kind, allowed in MARKS_OF_KIND.items() if marks <= set(allowed)), "pag")
+
+    def _unearned_tails(self) -> Iterator[Edge]:
+        """The edges `a -> b` of a PAG that none of the rules for tails could have given (Zhang 2008).
+
+        Rule 1 leaves the edge visible. Rules 4 and 8 need `a *-> c -> b`. Rules 9 and 10 need possibly directed paths
+        to `b` that leave `a` by two nodes that are not adjacent.
+        """
+        for a, mark, b in self.edges:
+            if mark != "->" or self.is_visible(a, b) or set(self.linked(a, "->", "@->", "<->")) & set(self.parents(b)):
+                continue
+            firsts = [c for c in self.linked(a, "->", "@->", "@-@") if b in self.walk_forward([c], [a])]
+            if all(d in self._adjacent[c] for c, d in combinations(firsts, 2)):
+                yield a, mark, b
 
     def _check_marks(self) -> None:
         if self.kind not in MARKS_OF_KIND:

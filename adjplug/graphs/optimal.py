@@ -12,8 +12,22 @@ from adjplug.graphs.separation import is_separated
 
 
 def optimal_adjustment_set(graph: Graph, x: Nodes, y: Nodes) -> tuple[Node, ...] | None:
-    """The O-set, or None if no set is valid.
+    """Find the valid set that gives the least noisy estimate: the O-set.
 
+    Parameters
+    ----------
+    graph : Graph
+        The causal graph.
+    x, y : name or names
+        The exposures and the outcomes.
+
+    Returns
+    -------
+    tuple or None
+        None if no set is valid.
+
+    Notes
+    -----
     The O-set can be invalid when an outcome is no descendant of the exposures. The answer is then the
     canonical set, every allowed ancestor of `x` and `y`, which is valid whenever any set is.
     """

@@ -10,7 +10,19 @@ Step = tuple[Node, str, "Step | None"]  # a node, the mark that led to it, and t
 
 
 def is_separated(graph: Graph, a: Nodes, b: Nodes, given: Nodes = ()) -> bool:
-    """Whether `given` blocks every path between `a` and `b`."""
+    """Whether `given` blocks every path between `a` and `b`.
+
+    Parameters
+    ----------
+    graph : Graph
+        The causal graph.
+    a, b, given : name or names
+        Three sets of nodes that do not overlap.
+
+    Returns
+    -------
+    bool
+    """
     a, b, given = graph.select(a), graph.select(b), graph.select(given)
     if len({*a, *b, *given}) < len(a) + len(b) + len(given):
         raise DataError(f"The three sets must not overlap, but they are {a}, {b} and {given}.")

@@ -52,6 +52,15 @@ def test_dagitty_groups_chains_and_types(text, edges):
     assert read(text) == Graph(edges)
 
 
+def test_a_node_that_dot_calls_unobserved_is_latent():
+    text = 'digraph { U [observed="no"]; X [observed="yes"]; U -> X; U -> Y; X -> Y }'
+    quoted = nx.DiGraph(read(text).to_networkx().edges)
+    quoted.nodes["U"]["observed"] = '"no"'  # as pydot reads it
+    for graph in (read(text), Graph.from_networkx(quoted)):
+        assert graph.latent == {"U"}
+        assert optimal_adjustment_set(graph, "X", "Y") is None
+
+
 def test_dagitty_attribute_aliases():
     graph = read("a [l] b [u] c [unobserved] d [latent=false] e [e] f [target a] g [latent=true]")
     assert graph.latent == {"a", "b", "c", "g"}
@@ -74,6 +83,8 @@ def test_dagitty_attribute_aliases():
         ("graph { a -- b }", "no causal graph"),
         ("pga { a -> b }", "no causal graph"),
         ("", "no nodes"),
+        ("X E\nY O\nC 1\n\nC X Y\nX Y", "older model code"),
+        ("digraph { node [observed=no] U -> X }", "defaults"),
         ("dag { s [selected] }", "selection bias"),
         pytest.param("{" * 2000 + "}" * 2000, "too deeply", id="deep"),
         pytest.param(" " * 5_000_001, "up to 5,000,000 characters", id="long"),
@@ -121,6 +132,7 @@ def test_networkx():
     [
         ("dag", (0, 1), "a -> b"),
         ("cpdag", (1, 1), "pdag { a -- b }"),
+        ("pdag", (0, 1), "pdag { a -> b }"),
         ("mag", (2, 3), "mag { a -> b }"),
         ("mag", (2, 2), "mag { a <-> b }"),
         ("pag", (2, 1), "pag { a @-> b }"),
@@ -162,6 +174,23 @@ def test_the_results_of_pc_and_fci():
     for graph in (cpdag, pag):
         assert optimal_adjustment_set(graph, "x", "y") == ("c", "p")
         assert not is_adjustment_set(graph, "x", "y", ["i"])
+
+
+@pytest.mark.parametrize("tiers", [["a", "x", "y"], ["ab", "x", "y"], ["abx", "y"]])
+def test_tails_that_fci_took_from_tiers_give_no_set(tiers):
+    from causallearn.graph.GraphNode import GraphNode
+    from causallearn.search.ConstraintBased.FCI import fci
+    from causallearn.utils.PCUtils.BackgroundKnowledge import BackgroundKnowledge
+
+    knowledge, names = BackgroundKnowledge(), list("".join(tiers))
+    for place, tier in enumerate(tiers):
+        for name in tier:
+            knowledge.add_node_to_tier(GraphNode(name), place)
+    data = linear_gaussian(read("b -> a -> x <- hidden -> y").to_networkx(), 5000, rng=0)[names]
+    learned = fci(data.to_numpy(), alpha=0.001, background_knowledge=knowledge, node_names=names, show_progress=False)
+    for found in (learned, learned[0]):
+        with pytest.raises(DataError, match="without background_knowledge"):
+            Graph.from_causallearn(found)
 
 
 def test_causallearn_can_query_what_we_write():
