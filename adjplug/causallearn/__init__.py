@@ -10,6 +10,6 @@ Examples
 """
 
 from adjplug.causallearn.registry import register_tests
-from adjplug.causallearn.search import fas, ldp
+from adjplug.causallearn.search import audit, fas, ldp
 
-__all__ = ["fas", "ldp", "register_tests"]
+__all__ = ["audit", "fas", "ldp", "register_tests"]

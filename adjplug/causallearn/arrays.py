@@ -1,12 +1,13 @@
 """causal-learn's arrays as frames whose columns are known by their numbers."""
 
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from adjplug.data import as_pandas
+from adjplug.data import as_pandas, suggestion
 from adjplug.errors import DataError
 
 BLOCK_ROWS = 512
@@ -25,6 +26,21 @@ def named_number(number: int, names: Sequence[str]) -> NamedNumber:
     named = NamedNumber(number)
     named.name = names[number]
     return named
+
+
+def number_of(column: Any, names: list[str]) -> int:
+    if isinstance(column, str):
+        if column not in names:
+            raise DataError(f"No node is called {column!r}. {suggestion(column, names)}")
+        column = names.index(column)
+    if not isinstance(column, Integral) or not 0 <= int(column) < len(names):
+        raise DataError(f"{column!r} is not a column. Use a number from 0 to {len(names) - 1}, or a node's name.")
+    return named_number(int(column), names)
+
+
+def weights_by_number(options: dict[str, Any], names: list[str]) -> dict[str, Any]:
+    weights = options.get("weights")
+    return options | {"weights": number_of(weights, names)} if isinstance(weights, str | Integral) else options
 
 
 def numbered(data: Any, node_names: Sequence[str] | None) -> tuple[pd.DataFrame, list[str]]:

@@ -1,13 +1,18 @@
 """Results in column numbers, with causal-learn's graph."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
-from adjplug.causallearn.arrays import NamedNumber, numbered
-from adjplug.data import Name, Table
+import pandas as pd
+
+from adjplug.alternatives import Alternatives
+from adjplug.causallearn.arrays import NamedNumber, numbered, weights_by_number
+from adjplug.data import Name
+from adjplug.effects.effect import Effect
+from adjplug.errors import DataError
 from adjplug.methods.fas import FASResult
 from adjplug.methods.ldp import Evidence, LDPResult, Role
 from adjplug.result import Answer
@@ -30,12 +35,12 @@ def plain(value: Any) -> Any:
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Numbered(Answer):
     node_names: dict[Any, str]  # column number -> name
-    _in_words: str
+    _named: Answer  # the same answer, whose sentences use the nodes' names
 
     @classmethod
-    def of(cls, answer: Answer, node_names: Sequence[str]) -> Self:
+    def of(cls, answer: Answer, frame: pd.DataFrame, **more: Any) -> Self:
         values = {field.name: plain(getattr(answer, field.name)) for field in fields(answer)}
-        return cls(**values, node_names=dict(enumerate(node_names)), _in_words=answer.summary())
+        return cls(**values, **more, node_names=dict(enumerate(map(str, frame.columns))), _named=answer)
 
     @abstractmethod
     def ties(self) -> Iterator[Tie]: ...
@@ -59,10 +64,24 @@ class Numbered(Answer):
         return graph
 
     def summary(self) -> str:
-        return self._in_words
+        return self._named.summary()
 
-    def read(self, data: Any, members: tuple[Name, ...], weights: Any = None) -> Table:
-        return super().read(numbered(data, list(self.node_names.values()))[0], members, weights)
+    def effect(self, data: Any, **options: Any) -> Effect:
+        """As `LDPResult.effect`, on an array or a table with the columns that were searched."""
+        return self._named.effect(**self._on(data, options))
+
+    def alternatives(self, data: Any, **options: Any) -> Alternatives:
+        """As `LDPResult.alternatives`, on an array or a table with the columns that were searched."""
+        return self._named.alternatives(**self._on(data, options))
+
+    def _on(self, data: Any, options: dict[str, Any]) -> dict[str, Any]:
+        names = list(self.node_names.values())
+        own = numbered(data, None)[1] if hasattr(data, "columns") else names
+        if own != names and set(own) == set(names):
+            raise DataError(
+                "Columns are known by their numbers here. Put them in the order in which they were searched."
+            )
+        return weights_by_number(options, names) | {"data": numbered(data, names)[0]}
 
     def plot(self, **options: Any) -> Any:
         return super().plot(**{"labels": self.node_names} | options)  # type: ignore[safe-super]
@@ -70,10 +89,11 @@ class Numbered(Answer):
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class NumberedLDPResult(Numbered, LDPResult):
+    _has_effect: bool
+
     def ties(self) -> Iterator[Tie]:
-        x, y = self.exposure, self.outcome
-        has_effect = bool(self.evidence and self.evidence.witnesses)
-        if has_effect or not self.evidence:
+        x, y, has_effect = self.exposure, self.outcome, self._has_effect
+        if self.evidence is None or self.evidence.witnesses:
             yield x, "-->" if has_effect else "o-o", y
         for column in self.non_descendants:
             if self.partition[column] in (Role.CONFOUNDER, Role.INSTRUMENT):

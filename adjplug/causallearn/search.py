@@ -1,44 +1,162 @@
-"""`ldp` and `fas` on an array, with columns known by their numbers."""
+"""`ldp`, `audit` and `fas` on an array, with columns known by their numbers."""
 
-from collections.abc import Sequence
-from numbers import Integral
+from collections.abc import Callable, Sequence
+from functools import partial
+from inspect import signature
 from typing import Any
 
 import pandas as pd
 
-from adjplug.causallearn.arrays import named_number, numbered
-from adjplug.causallearn.knowledge import before_and_after
+from adjplug.causallearn.arrays import number_of, numbered, weights_by_number
+from adjplug.causallearn.knowledge import with_knowledge
 from adjplug.causallearn.registry import PREFIX
 from adjplug.causallearn.results import NumberedFASResult, NumberedLDPResult
-from adjplug.data import as_names, suggestion
-from adjplug.errors import DataError
+from adjplug.data import as_names
+from adjplug.independence import named_test
 from adjplug.methods.fas import fas as fas_on_table
+from adjplug.methods.ldp import LDPResult
+from adjplug.methods.ldp import audit as audit_on_table
 from adjplug.methods.ldp import ldp as ldp_on_table
+from adjplug.methods.ldp.api import ALPHA
 from adjplug.seeding import global_seed
 
-LDP_OPTIONS = {"assume_no_hidden_confounders", "weights", "resamples"}
+COLUMN_OPTIONS = ("pretreatment", "require", "forbid", "instruments", "negative_controls", "categorical", "numeric")
+LDP_OPTIONS = set(signature(ldp_on_table).parameters) - {"ci_test", "progress"}
 TESTS_WITHOUT_OPTIONS = {"auto", "linear", "g", "fisherz", "mv_fisherz", "chisq", "gsq"}
 
 
 def ldp(
     data: Any,
-    exposure: int,
-    outcome: int,
-    alpha: float = 0.005,
+    exposure: int | str,
+    outcome: int | str,
+    alpha: float = ALPHA,
     indep_test: Any = "auto",
     *,
     background_knowledge: Any = None,
     node_names: Sequence[str] | None = None,
     show_progress: bool = True,
-    pretreatment: Any = (),
     **options: Any,
 ) -> NumberedLDPResult:
-    """`adjplug.ldp` on an array. Keywords that `adjplug.ldp` does not take go to the test, as in causal-learn.
+    """`adjplug.ldp` on an array.
 
-    `indep_test` is a test's name, a CIT object, or a function of column numbers `(i, j, given) -> p-value`.
+    Parameters
+    ----------
+    data : array or table
+        A row per sample, with NaN for missing values.
+    exposure, outcome : int or str
+        Column numbers, or node names.
+    alpha : float
+        The level of the tests.
+    indep_test : str, CIT or callable
+        A test's name, a CIT object, or a function of column numbers ``(i, j, given) -> p-value``.
+    background_knowledge : BackgroundKnowledge, optional
+        Adds to `pretreatment`, `require`, `forbid`, `tiers` and `instruments`.
+    node_names : list of str, optional
+        By default a table's own names, or X1, X2, ...
+    show_progress : bool
+        Whether a long search draws a progress bar.
+    **options
+        Those of `adjplug.ldp`, with columns as numbers or node names. Any others go to the test, as in causal-learn.
+
+    Returns
+    -------
+    LDPResult
+        In column numbers, with a GeneralGraph in `G`.
     """
     frame, names = numbered(data, node_names)
-    x, y = number_of(exposure, names), number_of(outcome, names)
+    pair, options = in_numbers(names, exposure, outcome, background_knowledge, options)
+    return run(partial(ldp_on_table, frame, *pair, progress=show_progress), frame, alpha, indep_test, options)
+
+
+def audit(
+    data: Any,
+    exposure: int | str,
+    outcome: int | str,
+    members: Any,
+    alpha: float = ALPHA,
+    indep_test: Any = "auto",
+    *,
+    background_knowledge: Any = None,
+    node_names: Sequence[str] | None = None,
+    show_progress: bool = True,
+    **options: Any,
+) -> NumberedLDPResult:
+    """`adjplug.audit` on an array.
+
+    Parameters
+    ----------
+    members : column numbers or node names
+        The set to judge. Nothing in `background_knowledge` adds to it.
+    data, exposure, outcome, alpha, indep_test, background_knowledge, node_names, show_progress, **options
+        As in `ldp`.
+
+    Returns
+    -------
+    LDPResult
+        In column numbers, with a GeneralGraph in `G`.
+    """
+    frame, names = numbered(data, node_names)
+    members = None if members is None else numbers_of(members, names)
+    require = [*(members or ()), *numbers_of(options.get("require", ()), names)]
+    pair, options = in_numbers(names, exposure, outcome, background_knowledge, options | {"require": require})
+    judge = partial(audit_on_table, frame, *pair, members, progress=show_progress)
+    return run(judge, frame, alpha, indep_test, options | {"require": require})
+
+
+def fas(
+    data: Any,
+    exposure: int | str,
+    outcome: int | str,
+    trial: Any,
+    *,
+    background_knowledge: Any = None,
+    node_names: Sequence[str] | None = None,
+    show_progress: bool = True,
+    **options: Any,
+) -> NumberedFASResult:
+    """`adjplug.fas` on an array.
+
+    Parameters
+    ----------
+    trial : Trial or list of Trial
+        Its `marginals` name columns by their numbers.
+    data, exposure, outcome, background_knowledge, node_names, show_progress
+        As in `ldp`.
+    **options
+        Those of `adjplug.fas`, with columns as numbers or node names.
+
+    Returns
+    -------
+    FASResult
+        In column numbers, with a GeneralGraph in `G`.
+    """
+    frame, names = numbered(data, node_names)
+    (x, y), options = in_numbers(names, exposure, outcome, background_knowledge, options)
+    return NumberedFASResult.of(fas_on_table(frame, x, y, trial, progress=show_progress, **options), frame)
+
+
+def numbers_of(columns: Any, names: list[str]) -> list[int]:
+    return [number_of(column, names) for column in as_names(columns)]
+
+
+def in_numbers(
+    names: list[str], exposure: Any, outcome: Any, knowledge: Any, options: dict[str, Any]
+) -> tuple[tuple[int, int], dict[str, Any]]:
+    """The pair and the options, with what the background knowledge adds."""
+
+    def converted(options: dict[str, Any]) -> dict[str, Any]:
+        lists: dict[str, Any] = {key: numbers_of(options[key], names) for key in COLUMN_OPTIONS if key in options}
+        if options.get("tiers") is not None:
+            lists["tiers"] = [numbers_of(tier, names) for tier in options["tiers"]]
+        return weights_by_number(options, names) | lists
+
+    x, y, options = number_of(exposure, names), number_of(outcome, names), converted(options)
+    return (x, y), options if knowledge is None else converted(with_knowledge(options, knowledge, names, x, y))
+
+
+def run(
+    method: Callable[..., LDPResult], frame: pd.DataFrame, alpha: float, indep_test: Any, options: dict[str, Any]
+) -> NumberedLDPResult:
     test = indep_test.removeprefix(PREFIX) if isinstance(indep_test, str) else indep_test
     if test_options := {key: options.pop(key) for key in list(options) if key not in LDP_OPTIONS}:
         if not isinstance(test, str) or test in TESTS_WITHOUT_OPTIONS:
@@ -46,50 +164,17 @@ def ldp(
         from causallearn.utils.cit import CIT
 
         test = CIT(frame.to_numpy(float), test, **test_options)
-    frame, declared = apply_knowledge(frame, names, x, y, pretreatment, background_knowledge)
     with global_seed(0):  # some of causal-learn's tests draw random features
-        found = ldp_on_table(
-            frame, x, y, pretreatment=declared, ci_test=test, alpha=alpha, progress=show_progress, **options
-        )
-    return NumberedLDPResult.of(found, names)
+        found = method(ci_test=test, alpha=alpha, **options)
+        has_effect = found.verdict == "supported" and p_of_effect(found, frame, test, options.get("weights")) < alpha
+    return NumberedLDPResult.of(found, frame, _has_effect=has_effect)
 
 
-def fas(
-    data: Any,
-    exposure: int,
-    outcome: int,
-    trial: Any,
-    *,
-    background_knowledge: Any = None,
-    node_names: Sequence[str] | None = None,
-    show_progress: bool = True,
-    pretreatment: Any = (),
-    **options: Any,
-) -> NumberedFASResult:
-    """`adjplug.fas` on an array. The trial's `marginals` and the other options name columns by their numbers."""
-    frame, names = numbered(data, node_names)
-    x, y = number_of(exposure, names), number_of(outcome, names)
-    frame, declared = apply_knowledge(frame, names, x, y, pretreatment, background_knowledge)
-    found = fas_on_table(frame, x, y, trial, pretreatment=declared, progress=show_progress, **options)
-    return NumberedFASResult.of(found, names)
-
-
-def number_of(column: Any, names: list[str]) -> int:
-    if isinstance(column, str):
-        if column not in names:
-            raise DataError(f"No node is called {column!r}. {suggestion(column, names)}")
-        column = names.index(column)
-    if not isinstance(column, Integral) or not 0 <= int(column) < len(names):
-        raise DataError(f"{column!r} is not a column. Use a number from 0 to {len(names) - 1}, or a node's name.")
-    return named_number(int(column), names)
-
-
-def apply_knowledge(
-    frame: pd.DataFrame, names: list[str], x: int, y: int, pretreatment: Any, knowledge: Any
-) -> tuple[pd.DataFrame, list[int]]:
-    """The frame without the exposure's required effects, which no set may hold, and the columns that precede it."""
-    declared = {number_of(column, names) for column in as_names(pretreatment)}
-    if knowledge is None:
-        return frame, sorted(declared)
-    before, after = before_and_after(knowledge, names, x, y, declared)
-    return frame.drop(columns=list(after)) if after else frame, sorted(before)
+def p_of_effect(found: LDPResult, frame: pd.DataFrame, test: Any, weights: Any) -> float:
+    """A witness shows that the set is valid, which it may be with no effect at all."""
+    members = found.require_set()
+    if callable(test):
+        return 1.0 if (p := test(found.exposure, found.outcome, members)) is None else p
+    table = found.read(frame, members, weights)
+    x, y, *given = map(table.names.index, (found.exposure, found.outcome, *members))
+    return 1.0 if table.vast else named_test(test, table)([x], y, given).p.item()

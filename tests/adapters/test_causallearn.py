@@ -12,7 +12,7 @@ from causallearn.utils.PCUtils.BackgroundKnowledge import BackgroundKnowledge
 
 import adjplug
 from adjplug import AdjplugWarning, DataError, simulate
-from adjplug.causallearn import fas, ldp, register_tests
+from adjplug.causallearn import audit, fas, ldp, register_tests
 
 DAG = simulate.ten_node_graph()
 NAMES = list(DAG)
@@ -107,6 +107,60 @@ def test_a_required_effect_is_never_adjusted_for(frame):
     assert ldp(frame, "X", "Y", background_knowledge=knowledge).adjustment_set is None
     with pytest.raises(DataError, match="cannot affect Z1"):
         ldp(frame, "X", "Y", background_knowledge=knowledge, pretreatment=[Z1])
+
+
+def knowing(required=(), forbidden=(), tiers=()):
+    knowledge = BackgroundKnowledge()
+    for a, b in required:
+        knowledge.add_required_by_node(GraphNode(a), GraphNode(b))
+    for a, b in forbidden:
+        knowledge.add_forbidden_by_node(GraphNode(a), GraphNode(b))
+    for place, tier in enumerate(tiers):
+        for name in tier:
+            knowledge.add_node_to_tier(GraphNode(name), place)
+    return knowledge
+
+
+def test_background_knowledge_gives_the_answer_of_the_options_that_it_stands_for(confounded):
+    tiers = [["c", "site", "w", "m"], ["x"], ["y", "collider"]]
+    knowledge = knowing([("w", "x"), ("c", "x"), ("c", "y")], [("w", "y"), ("w", "collider")], tiers)
+    found = ldp(confounded, "x", "y", background_knowledge=knowledge)
+    assert found.evidence.declared
+    by_name = adjplug.ldp(confounded, "x", "y", tiers=tiers, require="c", instruments="w")
+    assert {found.node_names[number]: reason for number, reason in found.reasons.items()} == by_name.reasons
+    assert found.reasons == ldp(confounded, 0, 1, tiers=tiers, require=2, instruments="w").reasons
+
+
+def test_a_cause_that_may_reach_the_outcome_another_way_is_no_instrument(confounded):
+    knowledge = knowing([("w", "x")], [("w", "y"), ("y", "w")])
+    evidence = ldp(confounded, "x", "y", background_knowledge=knowledge, pretreatment=["c", "site"]).evidence
+    assert not evidence.declared
+
+
+def test_audit_judges_the_set_as_given(confounded):
+    knowledge = knowing([("c", "x"), ("c", "y")])
+    found = audit(confounded, 0, 1, [3], instruments=4, background_knowledge=knowledge, categorical="site")
+    assert (found.verdict, found.best_set) == ("refuted", (3,))
+    assert 2 in found.omitted
+    assert "x o-o y" in edges(found.G)
+    assert audit(confounded, 0, 1, [2, "site"], instruments=4, tolerance=1).adjustment_set == (2, 3)
+
+
+def test_effects_and_alternatives_come_from_the_array(confounded):
+    array, names = confounded.assign(n=2).to_numpy(), [*confounded, "n"]
+    found = ldp(array, 0, 1, node_names=names, pretreatment=[2, 3], assume_no_hidden_confounders=True, weights="n")
+    effect = found.effect(array)
+    assert (effect.estimate, effect.rows_used) == (pytest.approx(2, abs=0.1), 2 * len(array))
+    assert effect.summary().startswith("x = 1, against 0, changes the mean of y")
+    assert found.alternatives(array).loc[found.verdict, "estimate"] == effect.estimate
+    with pytest.raises(DataError, match="in the order"):
+        found.effect(confounded.assign(n=2)[names[::-1]])
+
+
+def test_a_supported_set_with_no_effect_draws_no_tail(confounded):
+    found = audit(confounded.assign(y=confounded.y - 2 * confounded.x), 0, 1, [2, 3], instruments=4, tolerance=1)
+    assert found.verdict == "supported"
+    assert "x o-o y" in edges(found.G)
 
 
 @pytest.mark.parametrize(
