@@ -10,10 +10,11 @@ Examples
 2.0
 """
 
-from adjplug.dowhy.effects import estimate_effect, refute_estimate
+from adjplug.dowhy.effects import estimate_effect
 from adjplug.dowhy.estimand import Estimand
 from adjplug.dowhy.identifiers import FASIdentifier, GraphIdentifier, LDPIdentifier
 from adjplug.dowhy.model import CausalModel, register, unregister
+from adjplug.dowhy.refuters import refute_audit, refute_estimate
 
 __all__ = [
     "CausalModel",
@@ -22,6 +23,7 @@ __all__ = [
     "GraphIdentifier",
     "LDPIdentifier",
     "estimate_effect",
+    "refute_audit",
     "refute_estimate",
     "register",
     "unregister",

@@ -1,25 +1,27 @@
-"""Estimating and refuting with one of our estimands. DoWhy does the work, on a frame that it can read."""
+"""Estimating with one of our estimands. DoWhy does the work, on a frame that it can read."""
 
-import warnings
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import dowhy
-import numpy as np
 import pandas as pd
 from dowhy.causal_estimator import CausalEstimate
-from dowhy.causal_estimators.propensity_score_estimator import PropensityScoreEstimator
 from dowhy.causal_identifier import IdentifiedEstimand
-from dowhy.causal_refuters import get_class_object as refuter_class
 
-from adjplug.data import Sampling, as_names, listing
+from adjplug.data import as_names, listing
 from adjplug.dowhy import private
+from adjplug.dowhy.econml import GuardedEconml
 from adjplug.dowhy.estimand import PREFIXES, Estimand, adjustment_fields
-from adjplug.dowhy.estimators import ESTIMATORS, DoublyRobust
+from adjplug.dowhy.estimators import ESTIMATORS, Averaging, CrossFitted, cross_fitted
 from adjplug.dowhy.features import relabelled
-from adjplug.dowhy.frame import prepare
-from adjplug.effects.overlap import MOST_UNMATCHED, beyond
-from adjplug.errors import AdjplugWarning, NotIdentifiedError
+from adjplug.dowhy.frame import Prepared, in_target, prepare, repeated
+from adjplug.effects.arms import Dose
+from adjplug.errors import DataError, NotIdentifiedError
 from adjplug.independence.shapes import refine
+from adjplug.seeding import global_seed
+
+OVERLAP_ROWS = 10_000
 
 
 def estimate_effect(
@@ -29,11 +31,50 @@ def estimate_effect(
     *,
     control_value: Any = 0,
     treatment_value: Any = 1,
+    target_units: Any = "ate",
     effect_modifiers: Any = None,
     method_params: dict[str, Any] | None = None,
     **options: Any,
 ) -> CausalEstimate:
-    """Estimate as `dowhy.CausalModel.estimate_effect` does, with the same options. `data` is never changed."""
+    """Estimate as `dowhy.CausalModel.estimate_effect` does, with the same options.
+
+    Parameters
+    ----------
+    data : table
+        It is never changed.
+    estimand : Estimand
+        From one of our identifiers.
+    method_name : str
+        Such as "backdoor.adjplug", "backdoor.linear_regression" or "backdoor.econml.dml.LinearDML".
+    control_value, treatment_value : label or number
+        The two arms or doses to compare.
+    target_units : str, callable or DataFrame
+        "ate", "att", "atc" or, for "backdoor.adjplug", "overlap". That estimator, the regressions and EconML also take
+        a function that picks rows by the set and the modifiers. EconML also takes a frame of modifiers.
+    effect_modifiers : names, optional
+        Columns by which to give the effect. They must be safe to adjust for.
+    method_params, **options
+        As in DoWhy.
+
+    Returns
+    -------
+    CausalEstimate
+        Its `prepared_data` is the frame that the estimator saw.
+
+    Raises
+    ------
+    NotIdentifiedError
+        If the arms do not overlap in the target, or a modifier could spoil the set.
+
+    Examples
+    --------
+    >>> from adjplug import simulate
+    >>> from adjplug.dowhy import LDPIdentifier
+    >>> data = simulate.linear_gaussian(simulate.ten_node_graph(), 10_000, rng=0)
+    >>> estimand = LDPIdentifier(data).identify_effect(None, "X", "Y")
+    >>> round(estimate_effect(data, estimand, "backdoor.adjplug").value, 1)
+    2.0
+    """
     prefix, _, method = str(method_name).partition(".")
     if prefix not in PREFIXES:
         raise ValueError(
@@ -41,37 +82,67 @@ def estimate_effect(
             f"Choose one of: {listing(f'backdoor.{name}' for name in ESTIMATORS)}."
         )
     estimand.identifier_method = prefix
-    parameters = dict(method_params or {})
+    asked = {"control_value": control_value, "treatment_value": treatment_value, "target_units": target_units}
+    parameters, modifiers = dict(method_params or {}), as_names(effect_modifiers)
     check_parameters(parameters)
-    modifiers = as_names(effect_modifiers)
     covariates = with_modifiers(estimand, modifiers)
-    arms = (control_value, treatment_value)
     guarded = ESTIMATORS.get(method.removeprefix("dowhy."))
-    groups = modifiers if guarded else ()  # DoWhy groups rows by a modifier's labels, and EconML needs numbers
     table, terms = estimand.identifier.read(estimand, data, covariates)
-    prepared = prepare(table, covariates, groups, arms)
-    labels = prepared.labels
+    prepared = prepare(table, covariates, modifiers if guarded else covariates, *asked.values())
+    frame, labels, terms = prepared.frame, prepared.labels, refine(table, covariates, terms)
     treatment, outcome, *adjusted = labels.values()
+    basis = f"{estimand.basis}; estimated from {len(frame):,} complete rows"
+    plain = IdentifiedEstimand(None, **adjustment_fields(treatment, outcome, adjusted, basis))
+    terms, units = relabelled(terms, labels), in_target if callable(target_units) else target_units
 
     if guarded:
         parameters |= parameters.pop("init_params", {})
-        if not adjusted and not issubclass(guarded, private.EffectsByGroup | private.OwnInference):
+        if not adjusted and not issubclass(guarded, Averaging | CrossFitted):
             # The other five refuse an empty set, for which each of them is the difference of the arms' means.
             guarded = ESTIMATORS["linear_regression"]
-        parameters["terms"] = relabelled(refine(table, covariates, terms), labels)
-        method_name = f"{prefix}.{guarded.__module__}.{guarded.__name__}"
-    basis = f"{estimand.basis}; estimated from {len(prepared.frame):,} complete rows"
-    estimate = dowhy.CausalModel(prepared.frame, treatment, outcome, common_causes=adjusted).estimate_effect(
-        IdentifiedEstimand(None, **adjustment_fields(treatment, outcome, adjusted, basis)),
-        method_name,
-        *prepared.arms,
-        effect_modifiers=[labels[name] for name in modifiers if name in labels],
-        method_params=parameters,
-        **options,
-    )
-    estimate.prepared_data = prepared.frame
-    check_overlap(estimate.estimator, prepared.frame, str(options.get("target_units", "ate")))
+        parameters |= {"units": units} if issubclass(guarded, Averaging) else {}
+    elif method.startswith("econml."):
+        guarded, parameters["econml_estimator"] = GuardedEconml, method
+    else:
+        frame = repeated(frame, (treatment, outcome), 1)
+    check_question(method, guarded, prepared, units)
+    if isinstance(units, pd.DataFrame):
+        units = units.rename(columns=labels)
+        terms = replace(terms, modifiers=tuple(name for name in terms.modifiers if name in units))
+    elif adjusted and guarded is not CrossFitted:
+        cross_fitted(frame, plain, terms, units, OVERLAP_ROWS)  # to refuse the targets that it refuses
+    if guarded:
+        witnessed = estimand.witnessed
+        parameters |= {"terms": terms, "doubt": witnessed and witnessed.doubt(*prepared.contrast)}
+        method = f"{guarded.__module__}.{guarded.__name__}"
+
+    model = dowhy.CausalModel(frame[list(labels.values())], treatment, outcome, common_causes=adjusted)
+    private.set_rows(model, frame)  # DoWhy would log that our own columns are not in its graph
+    with global_seed(0):
+        estimate = model.estimate_effect(
+            plain,
+            f"{prefix}.{method}",
+            *prepared.arms,
+            target_units=units,
+            effect_modifiers=[labels[name] for name in modifiers if name in labels],
+            method_params=parameters,
+            **options,
+        )
+    estimate.prepared_data, estimate.source = frame, (data, estimand)
+    again = partial(estimate_effect, data, estimand, method_name, **asked)
+    estimate.estimate_conditional_effects = partial(conditional_effects, again, method_params or {}, modifiers)
     return estimate
+
+
+def conditional_effects(
+    again: partial, parameters: dict, fitted: tuple, effect_modifiers: Any = None, num_quantiles: int = 5
+) -> pd.Series:
+    """Fits again, since a model without a modifier would give all its groups much the same effect."""
+    parameters = parameters | {"num_quantiles_to_discretize_cont_cols": num_quantiles}
+    found = again(effect_modifiers=as_names(effect_modifiers) or fitted, method_params=parameters).conditional_estimates
+    if found is None:
+        raise ValueError("Effects by group take effect_modifiers and a regression. EconML's are in cate_estimates.")
+    return found
 
 
 def check_parameters(parameters: dict[str, Any]) -> None:
@@ -81,21 +152,16 @@ def check_parameters(parameters: dict[str, Any]) -> None:
         raise ValueError("DoWhy drops exact_match_cols from the set when it matches the controls. Leave it out.")
 
 
-def check_overlap(estimator: Any, frame: pd.DataFrame, units: str) -> None:
-    """Warn when many of the target's rows have a propensity score beyond all those of the other arm."""
-    scorer = estimator.propensity_score_model if isinstance(estimator, DoublyRobust) else estimator
-    if not isinstance(scorer, PropensityScoreEstimator):
-        return
-    scores, treated = scorer.predict_proba(frame)[:, 1], frame[estimator.pair[0]].to_numpy(bool)
-    target, sampling = {"att": treated, "atc": ~treated}.get(units, treated | True), Sampling.plain(len(frame))
-    share = max(beyond(scores, ~treated, target, sampling)[1], beyond(-scores, treated, target, sampling)[1])
-    if share > MOST_UNMATCHED:
-        warnings.warn(
-            f"{share:.0%} of the target's rows resemble no row of the other arm, so this estimate is unreliable. "
-            "Restrict the data to comparable rows, or estimate for the smaller arm with target_units='att' or 'atc'.",
-            AdjplugWarning,
-            stacklevel=4,
-        )
+def check_question(method: str, guarded: type | None, prepared: Prepared, units: Any) -> None:
+    """DoWhy's estimators answer another question, in silence, when they cannot answer the one asked."""
+    is_dose, is_ours = isinstance(prepared.contrast[2], Dose), guarded in ESTIMATORS.values()
+    by_arms = guarded is not None and is_ours and not issubclass(guarded, Averaging | CrossFitted)
+    if by_arms and is_dose:
+        raise DataError(f"{method} compares two arms, and these are doses. Use backdoor.adjplug or a regression.")
+    words = ["ate", *([] if is_dose else ["att", "atc"]), *(["overlap"] if guarded is CrossFitted else [])]
+    if not (units in words if isinstance(units, str) else not by_arms if callable(units) else not is_ours):
+        ways = listing(map(repr, words)) + ("" if by_arms else ", or a function that picks rows")
+        raise DataError(f"With this treatment, {method} takes as target_units only {ways}.")
 
 
 def with_modifiers(estimand: Estimand, modifiers: tuple) -> tuple:
@@ -105,21 +171,6 @@ def with_modifiers(estimand: Estimand, modifiers: tuple) -> tuple:
         raise NotIdentifiedError(
             f"Adjusting for the effect modifiers {listing(added)} as well is not known to be safe. Choose modifiers "
             f"from the adjustment set ({listing(estimand.adjustment_set) or 'empty'}), pass effect_modifiers=[], or "
-            "identify again with them in it: by require= in FAS, or in LDP by pretreatment= with "
-            "assume_no_hidden_confounders=True."
+            "identify again with them in require=."
         )
     return estimand.adjustment_set + added
-
-
-def refute_estimate(estimate: CausalEstimate, method_name: str, show_progress_bar: bool = False, **options: Any) -> Any:
-    """Refute as `dowhy.CausalModel.refute_estimate` does, on the rows and columns that gave the estimate."""
-    data, estimand = estimate.prepared_data.copy(), estimate.target_estimand
-    (treatment,) = estimand.treatment_variable
-    if data[treatment].dtype.kind == "f":
-        options.setdefault("placebo_type", "permute")  # DoWhy's default placebo for a dose is all zeros
-    elif method_name == "dummy_outcome_refuter":
-        data = data.astype({treatment: bool})  # the only type that it can split into arms
-    if isinstance(options.get("random_state"), int):  # DoWhy would draw the same subset in every simulation
-        options["random_state"] = np.random.RandomState(options["random_state"])
-    refuter = refuter_class(method_name)(data, identified_estimand=estimand, estimate=estimate, **options)
-    return refuter.refute_estimate(show_progress_bar)

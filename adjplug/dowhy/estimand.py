@@ -1,7 +1,6 @@
 """An adjustment set in the form that DoWhy's estimators and refuters read."""
 
 import copy
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +8,8 @@ from dowhy.causal_identifier import EstimandType, IdentifiedEstimand
 from dowhy.causal_identifier.auto_identifier import construct_adjustment_estimand
 
 from adjplug.data import Name
-from adjplug.errors import AdjplugWarning
+from adjplug.effects.instruments import Witnessed
+from adjplug.errors import DataError
 
 PREFIXES = ("backdoor", "general_adjustment")
 
@@ -31,11 +31,19 @@ def adjustment_fields(treatment: str, outcome: str, covariates: Sequence[str], b
     }
 
 
+def pair_in(estimand: IdentifiedEstimand) -> tuple[str, str]:
+    return estimand.treatment_variable[0], estimand.outcome_variable[0]
+
+
 class Estimand(IdentifiedEstimand):
     """A DoWhy estimand that remembers where its set came from.
 
-    `result` is the LDPResult, the FASResult or the Graph. `exposure`, `outcome` and `adjustment_set` hold the frame's
-    own column names, which DoWhy's fields hold as text.
+    Attributes
+    ----------
+    result : LDPResult, FASResult or Graph
+        What the set rests on.
+    exposure, outcome, adjustment_set
+        The frame's own column names, which DoWhy's fields hold as text.
     """
 
     def __init__(
@@ -51,11 +59,16 @@ class Estimand(IdentifiedEstimand):
         """Follows DoWhy's fields, which a caller may have edited."""
         return tuple(self.own_names.get(name, name) for name in self.get_adjustment_set())
 
+    @property
+    def witnessed(self) -> Witnessed | None:
+        """The doubt about the set, if it is still the one that the method chose."""
+        unedited = set(self.adjustment_set) == set(self.own_names.values())
+        return getattr(self.result, "witnessed", None) if unedited else None
+
     def set_identifier_method(self, identifier_name: str) -> None:
-        """DoWhy calls this before it estimates without us, which is the last chance to say what it will misread."""
+        """DoWhy calls this before it estimates without us, which is the last chance to stop what it would misread."""
         if misread := self.identifier.misread_by_dowhy(self):
-            remedy = "Estimate with adjplug.dowhy.estimate_effect or adjplug.dowhy.CausalModel."
-            warnings.warn(f"{misread} {remedy}", AdjplugWarning, stacklevel=3)
+            raise DataError(f"{misread} Estimate with adjplug.dowhy.estimate_effect or adjplug.dowhy.CausalModel.")
         super().set_identifier_method(identifier_name)
 
     def __deepcopy__(self, memo: dict) -> "Estimand":

@@ -1,12 +1,15 @@
-"""DoWhy's seven backdoor estimators, each guarded against the ways it can go wrong in silence.
+"""DoWhy's seven backdoor estimators, each guarded against the ways it can go wrong in silence, and our own.
 
 The guards live in the estimators because refuters and bootstrap intervals refit a copy of the estimator, and so get
 them too.
 """
 
+from dataclasses import replace
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
+import statsmodels.api as sm
 from dowhy.causal_estimator import CausalEstimate, CausalEstimator
 from dowhy.causal_estimators.distance_matching_estimator import DistanceMatchingEstimator
 from dowhy.causal_estimators.doubly_robust_estimator import DoublyRobustEstimator
@@ -15,34 +18,78 @@ from dowhy.causal_estimators.linear_regression_estimator import LinearRegression
 from dowhy.causal_estimators.propensity_score_matching_estimator import PropensityScoreMatchingEstimator
 from dowhy.causal_estimators.propensity_score_stratification_estimator import PropensityScoreStratificationEstimator
 from dowhy.causal_estimators.propensity_score_weighting_estimator import PropensityScoreWeightingEstimator
+from scipy.special import ndtri, stdtrit
 
-from adjplug.data import Terms, read_table
+from adjplug.data import Sampling, Terms, read_table
+from adjplug.data.thinning import at_most
 from adjplug.dowhy import private
+from adjplug.dowhy.estimand import pair_in
 from adjplug.dowhy.features import TermEncoders
-from adjplug.dowhy.frame import SCRATCH_COLUMNS
+from adjplug.dowhy.frame import ROW_WEIGHT, SCRATCH_COLUMNS, repeated, target_weights, weights_of
+from adjplug.effects.effect import Effect
 from adjplug.effects.estimation import Request, estimate
+from adjplug.effects.measures import tails
+from adjplug.effects.reference import Doubt
+from adjplug.errors import DataError, NotIdentifiedError
+from adjplug.seeding import global_seed
 
-TINY = 1e-12
+NO_DOUBT = Doubt(np.zeros(1), np.ones(1), 0.0, True)
 TARGET_OF_UNITS = {"ate": "all", "att": "treated", "atc": "untreated", "overlap": "overlap"}
+MOST_EXACT_STRATA = 20
 
 
 class Guarded(CausalEstimator):
-    """Works on its own copy of each frame, so it neither writes into the caller's nor reuses an earlier score."""
+    """Works on its own copy of each frame, so it neither writes into the caller's nor reuses an earlier score.
 
-    def __init__(self, identified_estimand: Any, *, terms: Terms | None = None, **options: Any) -> None:
+    Its interval and its test both rest on the standard error, and allow for the `doubt` about the set.
+    """
+
+    copies = 4  # of the average row, where repeats stand in for weights; 0 if the estimator takes weights
+
+    def __init__(
+        self, identified_estimand: Any, *, terms: Terms | None = None, doubt: Doubt | None = None, **options: Any
+    ) -> None:
+        if "num_null_simulations" in options:
+            options.setdefault("num_simulations", options["num_null_simulations"])
         super().__init__(identified_estimand, **options)
-        self.terms = terms or Terms()
-        private.set_up(self, identified_estimand, TermEncoders(self.terms))
+        # DoWhy's number is the set's own, so its interval must hold the set's own.
+        self.terms, self.doubt = terms or Terms(), Doubt(*(doubt or NO_DOUBT)[:-1], keeps_own=True)
+        self.encoders = TermEncoders(self.terms)
+        private.set_up(self, identified_estimand, self.encoders)
 
     def fit(self, data: pd.DataFrame, *args: Any, **kwargs: Any) -> Self:
         return super().fit(self.own_copy(data), *args, **kwargs)
 
     def estimate_effect(self, data: pd.DataFrame, *args: Any, **kwargs: Any) -> CausalEstimate:
-        return super().estimate_effect(self.own_copy(data), *args, **kwargs)
+        found = super().estimate_effect(rows := self.own_copy(data), *args, **kwargs)
+        # A bootstrap must resample the real rows and outcomes.
+        outcome = self.pair[1]
+        private.set_rows(found, data if ROW_WEIGHT in data else rows.assign(**{outcome: data[outcome].to_numpy()}))
+        return found
 
     def own_copy(self, data: pd.DataFrame) -> pd.DataFrame:
+        rows = repeated(data, self.pair, self.copies) if self.copies else data
         # Features are indexed from 0, and DoWhy's distance matching joins them to the frame by index.
-        return data.drop(columns=[name for name in data if name in SCRATCH_COLUMNS]).reset_index(drop=True)
+        return rows.drop(columns=[name for name in data if name in SCRATCH_COLUMNS]).reset_index(drop=True)
+
+    def estimate_std_error(self, data: pd.DataFrame, method: Any = None, **options: Any) -> Any:
+        with global_seed(0):
+            return super().estimate_std_error(data, method, **options)
+
+    def estimate_confidence_intervals(
+        self, data: pd.DataFrame, estimate_value: float, confidence_level: Any = None, method: Any = None, **kwargs: Any
+    ) -> Any:
+        error, ends = self.estimate_std_error(data, method, **kwargs), tails(confidence_level or self.confidence_level)
+        for_few_rows = stdtrit(len(data) - 2, ends[1]) / ndtri(ends[1])
+        interval = self.doubt.interval(estimate_value, np.asarray(error).item() * for_few_rows, ends)
+        return interval[None] if np.ndim(error) else tuple(interval.tolist())  # in DoWhy's shapes
+
+    def test_significance(self, data: pd.DataFrame, estimate_value: float, method: Any = None, **options: Any) -> dict:
+        """DoWhy's own would test one coefficient, or shuffle the outcome and forget which doses are compared."""
+        options.setdefault("num_simulations", options.pop("num_null_simulations", None))
+        error = self.estimate_std_error(data, method or private.test_method_of(self) or None, **options)
+        p_value = self.doubt.p_value(estimate_value, np.asarray(error).item())
+        return {"p_value": np.array([p_value]) if np.ndim(error) else p_value}
 
     def construct_symbolic_estimator(self, estimand: Any) -> str:
         shapes = [*(f"+curve({name})" for name in self.terms.curved), *(f"+{a}*{b}" for a, b in self.terms.products)]
@@ -50,15 +97,43 @@ class Guarded(CausalEstimator):
 
     @property
     def pair(self) -> tuple[str, str]:
-        return private.estimand_of(self).treatment_variable[0], private.estimand_of(self).outcome_variable[0]
+        return pair_in(private.estimand_of(self))
 
 
-class CrossFitted(private.OwnInference):
+def cross_fitted(
+    data: pd.DataFrame, estimand: Any, terms: Terms, units: Any, most_rows: float = np.inf, **options: Any
+) -> Effect:
+    """`result.effect` on a private frame, with its refusals in DoWhy's words."""
+    (x, y), members = pair_in(estimand), estimand.get_adjustment_set()
+    kinds: dict = {name: "categories" if data[name].dtype.kind == "O" else "numbers" for name in members}
+    kinds |= {x: "numbers"} if data[x].dtype.kind == "f" else {}
+    kinds |= {y: "numbers"} if data[y].nunique() > 2 else {}
+    if callable(units):
+        rows, units = np.asarray(units(data)), "ate"
+        if data[x][rows].nunique() == 1:  # a part of one arm is held against the whole of the other
+            rows, units = rows | (data[x] != (arm := data[x][rows].iloc[0])), "att" if arm else "atc"
+        data = data[rows]
+    table = read_table(data[[x, y, *members]], x, y, declared=members, kinds=kinds, progress=False)
+    if ROW_WEIGHT in data:
+        table = replace(table, sampling=Sampling(np.ones(len(data)), weights_of(data)))
+    try:
+        request = Request(target=TARGET_OF_UNITS.get(units, "all"), **options)
+        return estimate(at_most(table, most_rows), members, terms, request)
+    except NotIdentifiedError as error:
+        message = str(error).replace("target='overlap'", "backdoor.adjplug with target='overlap'")
+        for word, target in TARGET_OF_UNITS.items():
+            message = message.replace(f"target={target!r}", f"target_units={word!r}")
+        raise NotIdentifiedError(message) from None
+
+
+class CrossFitted(CausalEstimator):
     """`result.effect` as a DoWhy estimator. It takes the learners `outcome_model` and `exposure_model`."""
 
-    def __init__(self, identified_estimand: Any, *, terms: Terms | None = None, **options: Any) -> None:
+    def __init__(
+        self, identified_estimand: Any, *, terms: Terms | None = None, doubt: Doubt | None = None, **options: Any
+    ) -> None:
         super().__init__(identified_estimand, **options)
-        self.terms = terms or Terms()
+        self.terms, self.doubts = terms or Terms(), {pair_in(identified_estimand): doubt}  # a placebo has none
         self.learners: dict[str, Any] = {name: options.get(name) for name in ("outcome_model", "exposure_model")}
 
     def fit(self, data: pd.DataFrame, effect_modifier_names: Any = None) -> Self:
@@ -70,63 +145,114 @@ class CrossFitted(private.OwnInference):
         self, data: pd.DataFrame, treatment_value: Any = 1, control_value: Any = 0, target_units: Any = "ate", **_: Any
     ) -> CausalEstimate:
         self.update_input(treatment_value, control_value, target_units)
-        estimand = private.estimand_of(self)
-        (x,), (y,), members = estimand.treatment_variable, estimand.outcome_variable, estimand.get_adjustment_set()
-        kinds: dict = {name: "categories" if data[name].dtype.kind == "O" else "numbers" for name in members}
-        kinds |= {x: "numbers"} if data[x].dtype.kind == "f" else {}
-        table = read_table(data[[x, y, *members]], x, y, declared=members, kinds=kinds, progress=False)
-        target = TARGET_OF_UNITS.get(str(target_units or "ate"), str(target_units))
-        request = Request(target=target, arm=treatment_value, reference=control_value, **self.learners)
-        self.effect = estimate(table, members, self.terms, request)
+        estimand, options = private.estimand_of(self), {"arm": treatment_value, "reference": control_value}
+        x, y = pair_in(estimand)
+        effect = cross_fitted(data, estimand, self.terms, target_units, **options, **self.learners)
+        self.effect = replace(effect, doubt=self.doubts.get((x, y)))
         found = CausalEstimate(
             data, [x], [y], self.effect.estimate, estimand, self.effect, control_value, treatment_value
         )
         found.add_estimator(self)
         return found
 
+    def estimate_std_error(self, *_: Any, **__: Any) -> float:
+        return self.effect.standard_error
+
+    def estimate_confidence_intervals(self, *_: Any, confidence_level: Any = None, **__: Any) -> tuple[float, float]:
+        return self.effect.interval(confidence_level or self.confidence_level)
+
+    def test_significance(self, *_: Any, **__: Any) -> dict[str, float]:
+        return {"p_value": self.effect.p_value}
+
+
+class Averaging(Guarded, private.RegressionSteps):
+    """A regression whose effect may change with the modifiers, and is averaged over the rows of the target, `units`."""
+
+    copies = 0
+
+    def __init__(self, identified_estimand: Any, *, units: Any = "ate", **options: Any) -> None:
+        super().__init__(identified_estimand, **options)
+        self.units = units
+
+    def fit(self, data: pd.DataFrame, effect_modifier_names: Any = None) -> Self:
+        self.centres: np.ndarray | None = None
+        self.modifiers = {*self.terms.modifiers, *(effect_modifier_names or ())}
+        return super().fit(data, effect_modifier_names)
+
+    def estimate_effect(
+        self, data: pd.DataFrame, treatment_value: Any = 1, control_value: Any = 0, target_units: Any = None, **kw: Any
+    ) -> CausalEstimate:
+        if target_units not in (None, self.units):
+            self.units = target_units
+            self.fit(data, private.modifier_names_of(self))
+        return super().estimate_effect(data, treatment_value, control_value, self.units, **kw)
+
+    def target(self, data: pd.DataFrame) -> np.ndarray:
+        return target_weights(data, self.pair[0], self.units)
+
+    def lines(self, data: pd.DataFrame) -> np.ndarray:
+        """The modifiers' features, centred on the target so that the treatment's own coefficient is its effect."""
+        names = [name for name in private.estimand_of(self).get_adjustment_set() if name in self.modifiers]
+        blocks = self.encoders.blocks(data[names], raw=True)
+        own = (blocks[name,][: 1 if name in self.terms.curved else None] for name in names)
+        lines = np.vstack([np.empty((0, len(data))), *own]).T
+        if self.centres is None:
+            self.centres = np.average(lines, axis=0, weights=self.target(data)) if names else np.empty(0)
+        return lines - self.centres
+
+    def exposure_products(self, data: pd.DataFrame) -> np.ndarray:
+        return data[[self.pair[0]]].to_numpy(float) * self.lines(data)
+
+    def construct_symbolic_estimator(self, estimand: Any) -> str:
+        shown = (name for name in self.terms.modifiers if name not in private.modifier_names_of(self))
+        return super().construct_symbolic_estimator(estimand) + "".join(f"+{self.pair[0]}*{name}" for name in shown)
+
+
+class LinearRegression(Averaging, LinearRegressionEstimator):
+    def unfitted(self, data: pd.DataFrame, features: np.ndarray) -> Any:
+        return sm.WLS(data[self.pair[1]], features, weights_of(data))
+
+    def estimate_std_error(self, data: pd.DataFrame, method: Any = None, **options: Any) -> Any:
+        """A robust one, with the noise of averaging over a sample of the target."""
+        if (method or private.interval_method_of(self)) == "bootstrap":
+            return super().estimate_std_error(data, "bootstrap", **options)
+        lines, target, slopes = self.lines(data), self.target(data), self.model.params.to_numpy()
+        spread = target / target.sum() * (lines @ slopes[len(slopes) - lines.shape[1] :])
+        return np.abs(np.diff(private.arms_of(self))) * np.sqrt(self.model.cov_HC1[1, 1] + spread @ spread)
+
+
+class GeneralizedLinearModel(Averaging, GeneralizedLinearModelEstimator):
+    def unfitted(self, data: pd.DataFrame, features: np.ndarray) -> Any:
+        return sm.GLM(data[self.pair[1]], features, self.family, var_weights=weights_of(data))
+
 
 class TieAveraging(Guarded):
     """Matches a row to all its equally near neighbours. DoWhy would match all rows of a kind to the same one."""
 
-    def estimate_effect(self, data: pd.DataFrame, *args: Any, **kwargs: Any) -> CausalEstimate:
-        treatment, outcome = self.pair
-        alike = data.groupby([treatment, *private.estimand_of(self).get_adjustment_set()], observed=True)
-        averaged = data.copy()
-        averaged[outcome] = alike[outcome].transform("mean").to_numpy()
-        found = super().estimate_effect(averaged, *args, **kwargs)
-        private.rows_of(found)[outcome] = data[outcome].to_numpy()  # bootstrap intervals resample this frame
-        return found
+    def own_copy(self, data: pd.DataFrame) -> pd.DataFrame:
+        rows, (treatment, outcome) = super().own_copy(data), self.pair
+        alike = rows.groupby([treatment, *private.estimand_of(self).get_adjustment_set()], observed=True)
+        return rows.assign(**{outcome: alike[outcome].transform("mean")})
 
 
-class RelativeClipping(Guarded):
-    """Scales DoWhy's default bounds on the score to the treated share.
-
-    The defaults suit arms of equal size. With a rare treatment they clip nearly every score, and nothing is adjusted.
-    """
+class FadingClipping(Guarded):
+    """Bounds the score ever less as the rows grow, and less for a rare arm. DoWhy's fixed bounds leave a bias."""
 
     def __init__(self, identified_estimand: Any, **options: Any) -> None:
         super().__init__(identified_estimand, **options)
-        chosen = "min_ps_score" in options or "max_ps_score" in options
-        self.margin = None if chosen else self.min_ps_score
+        self.bounds_chosen = "min_ps_score" in options or "max_ps_score" in options
 
     def estimate_effect(self, data: pd.DataFrame, *args: Any, **kwargs: Any) -> CausalEstimate:
-        if self.margin is not None:
+        if not self.bounds_chosen:
+            share, units = data[self.pair[0]].mean(), kwargs.get("target_units")
+            bound = 5 * min(share, 1 - share) / (np.sqrt(len(data)) * np.log(len(data)))
             # An effect on the treated never divides by a low score, nor one on the controls by a high one.
-            share, units = data[self.pair[0]].mean(), str(kwargs.get("target_units"))
-            self.min_ps_score: float = TINY if units == "att" else self.margin * min(1, 2 * share)
-            self.max_ps_score = 1 - (TINY if units == "atc" else self.margin * min(1, 2 * (1 - share)))
+            self.min_ps_score = 1e-12 if units == "att" else bound
+            self.max_ps_score = 1 - (1e-12 if units == "atc" else bound)
         return super().estimate_effect(data, *args, **kwargs)
 
 
-class LinearRegression(Guarded, private.EffectsByGroup, LinearRegressionEstimator):
-    pass
-
-
-class GeneralizedLinearModel(Guarded, private.EffectsByGroup, GeneralizedLinearModelEstimator):
-    pass
-
-
-class PropensityScoreWeighting(RelativeClipping, PropensityScoreWeightingEstimator):
+class PropensityScoreWeighting(FadingClipping, PropensityScoreWeightingEstimator):
     pass
 
 
@@ -138,11 +264,34 @@ class DistanceMatching(TieAveraging, DistanceMatchingEstimator):
     pass
 
 
-class PropensityScoreStratification(Guarded, private.ExactStrata, PropensityScoreStratificationEstimator):
-    pass
+class PropensityScoreStratification(Guarded, private.OwnStrata, PropensityScoreStratificationEstimator):
+    """A stratum with too few rows of an arm joins the next. DoWhy would drop it, and so change the target."""
+
+    def __init__(
+        self, identified_estimand: Any, *, num_strata: Any = "auto", clipping_threshold: int = 4, **options: Any
+    ) -> None:
+        self.finest = num_strata == "auto"
+        options |= {"num_strata": None if self.finest else num_strata, "clipping_threshold": clipping_threshold}
+        super().__init__(identified_estimand, **options)
+
+    def with_strata(self, data: pd.DataFrame) -> pd.DataFrame:
+        scores, (treated, outcome) = data[self.propensity_score_column], (data[name] for name in self.pair)
+        cells = pd.factorize(scores if self.finest else (scores.rank(pct=True) * self.num_strata).round(), True)[0]
+        too_few = 0 if self.finest and cells.max() < MOST_EXACT_STRATA else self.clipping_threshold
+        strata, closed, ones, zeros = [], 0, 0, 0
+        for more_ones, more_zeros in zip(np.bincount(cells, treated), np.bincount(cells, 1 - treated), strict=True):
+            strata.append(closed)
+            ones, zeros = ones + more_ones, zeros + more_zeros
+            if min(ones, zeros) > too_few:
+                closed, ones, zeros = closed + 1, 0, 0
+        if closed < min(2, len(strata)):
+            raise DataError("The arms share too few rows for two strata. Lower clipping_threshold, or use weighting.")
+        data["strata"], data["dbar"] = np.minimum(strata, closed - 1)[cells], 1 - treated
+        data["d_y"], data["dbar_y"] = treated * outcome, (1 - treated) * outcome
+        return data
 
 
-class DoublyRobust(RelativeClipping, DoublyRobustEstimator):
+class DoublyRobust(FadingClipping, DoublyRobustEstimator):
     def fit(self, data: pd.DataFrame, *args: Any, **kwargs: Any) -> Self:
         for part in (self.regression_model, self.propensity_score_model):
             # A refuter replaces the estimand of the whole, and DoWhy leaves the old one in the two parts.
@@ -150,7 +299,7 @@ class DoublyRobust(RelativeClipping, DoublyRobustEstimator):
         return super().fit(data, *args, **kwargs)
 
 
-ESTIMATORS = {
+ESTIMATORS: dict[str, type] = {
     "adjplug": CrossFitted,
     "linear_regression": LinearRegression,
     "generalized_linear_model": GeneralizedLinearModel,

@@ -6,43 +6,63 @@ import numpy as np
 import pandas as pd
 from dowhy.utils.encoding import Encoders
 
-from adjplug.data import Column, Sampling, Table, Terms
+from adjplug.data import Column, Sampling, Table, Terms, show
+from adjplug.data.labels import are_numbers
 from adjplug.data.regression import scaled
+from adjplug.errors import DataError
 
 
 class TermEncoders(Encoders):
-    """DoWhy's propensity model is penalised and its matching is by distance, so units and labels must not matter."""
+    """DoWhy's propensity model is penalised and its matching is by distance, so units and labels must not matter.
 
-    def __init__(self, terms: Terms) -> None:
-        self.terms = terms
+    With `raw_modifiers`, the effect modifiers keep their units, in which users ask EconML for effects. Without, they
+    have no features here: a regression makes its own products.
+    """
+
+    def __init__(self, terms: Terms, raw_modifiers: bool = False) -> None:
+        self.terms, self.raw_modifiers = terms, raw_modifiers
         super().__init__()
 
     def reset(self) -> None:
         super().reset()
-        self.fitted: Terms | None = None
+        self.fitted: dict[tuple, Terms] = {}
 
     def encode(self, data: pd.DataFrame, encoder_name: str) -> pd.DataFrame:
-        if encoder_name != "observed_common_causes":
-            return super().encode(data, encoder_name)
-        known = self.fitted.bases if self.fitted else {}
-        columns = {name: as_column(data[name], known[name].levels if known else None) for name in data}
-        table = Table(columns, None, None, Sampling.plain(len(data)))
-        self.fitted = self.fitted or scaled(table, self.terms.over(columns, table.sampling))
+        if encoder_name == "treatment":
+            return data
+        raw = encoder_name == "effect_modifiers"
+        if raw and not self.raw_modifiers:
+            return data[[]]
         features = {
             ":".join(map(str, term)) + (f"[{at}]" if at else ""): feature
-            for term, block in self.fitted.features(table.values).items()
+            for term, block in self.blocks(data, raw).items()
             for at, feature in enumerate(block)
         }
+        if raw:  # in place of its first feature, a number spans the same space
+            features |= {name: data[name].to_numpy(float) for name in data if are_numbers(data[name].unique().tolist())}
         return pd.DataFrame(features)
 
+    def blocks(self, data: pd.DataFrame, raw: bool) -> dict[tuple, np.ndarray]:
+        """Each term's features, by the levels and scales of the first frame that had these columns."""
+        terms = self.fitted.get(key := (raw, *data))
+        columns = {name: as_column(data[name], terms.bases[name].levels if terms else None, not terms) for name in data}
+        table = Table(columns, None, None, Sampling.plain(len(data)))
+        if terms is None:
+            terms = self.terms.over(columns, table.sampling)
+            terms = self.fitted[key] = terms if raw else scaled(table, terms)
+        return terms.features(table.values)
 
-def as_column(series: pd.Series, levels: tuple | None) -> Column:
+
+def as_column(series: pd.Series, levels: tuple | None, is_new: bool) -> Column:
     """In the private frame, a category holds objects."""
-    if series.dtype.kind != "O":
+    if levels is None and not (is_new and series.dtype.kind == "O"):
         values = series.to_numpy(float)
         return Column(values, unit=np.abs(values).max() or 1.0)
-    categories = pd.Categorical(series, levels)
-    return Column(np.asarray(categories.codes), tuple(categories.categories))
+    known = pd.Index(sorted(series.unique()) if levels is None else levels, dtype=object)
+    codes = known.get_indexer(series.astype(object))
+    if (codes < 0).any():
+        raise DataError(f"No fitted row has {series.name!r} = {show(series[codes < 0].unique())}. Use {show(known)}.")
+    return Column(codes, tuple(known))
 
 
 def relabelled(terms: Terms, labels: dict) -> Terms:

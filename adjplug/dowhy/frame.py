@@ -1,24 +1,27 @@
 """A private frame for DoWhy's estimators: the columns in use, typed as adjplug read them when it chose the set."""
 
-import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from adjplug.data import Column, Name, Table, listing
+from adjplug.data import Column, Name, Sampling, Table, listing
 from adjplug.data.labels import are_numbers
 from adjplug.data.outcome import Outcome
-from adjplug.effects.arms import doses, two_arms
-from adjplug.errors import AdjplugWarning, DataError
+from adjplug.effects.arms import Arms, Dose, doses, read_dose, two_arms
+from adjplug.effects.gaps import LEAST_CHANCE, complete_rows, fit_chance
+from adjplug.effects.overlap import beyond
+from adjplug.errors import DataError, NotIdentifiedError
 
+ROW_WEIGHT, IN_TARGET = "adjplug_weight", "adjplug_target"  # our own columns, which are there only where needed
 SCRATCH_COLUMNS = frozenset(  # what DoWhy's estimators write into the frame they are given
     ["propensity_score", "strata", "dbar", "d_y", "dbar_y"]
     + [f"{units}ips{kind}_weight" for units in ("", "t", "c") for kind in ("", "_normalized", "_stabilized")]
 )
-RESERVED_NAMES = SCRATCH_COLUMNS | {"placebo", "w_random", "dummy_outcome", "simulated", "bins"}  # and its refuters
+REFUTERS_COLUMNS = {"placebo", "w_random", "dummy_outcome", "simulated", "bins"}
+RESERVED_NAMES = SCRATCH_COLUMNS | REFUTERS_COLUMNS | {ROW_WEIGHT, IN_TARGET}
 MOST_EXPANDED_ROWS = 20_000_000
 
 
@@ -27,36 +30,100 @@ class Prepared:
     frame: pd.DataFrame
     labels: dict[Name, str]  # the caller's column names -> the frame's
     arms: tuple[Any, Any]  # the control and treatment values, as the frame codes them
+    contrast: tuple[Table, Outcome, Arms | Dose]  # what is compared, in the rows as the method read them
 
 
-def prepare(table: Table, covariates: tuple, groups: tuple, arms: tuple[Any, Any]) -> Prepared:
-    """Complete rows only, repeated by their counts, with numbers for the pair and labels for categories.
+def prepare(table: Table, covariates: tuple, groups: tuple, control: Any, treated: Any, units: Any) -> Prepared:
+    """Complete rows, repeated by their counts and weighted to stand for the rest, with numbers for the pair.
 
     A category with two levels becomes 0 and 1, unless it is among the `groups` whose labels a result will show.
     """
-    exposure, outcome = table.exposure, table.outcome
-    treatment, arms = treatment_values(exposure, table.columns[exposure], arms)
-    columns = {exposure: treatment, outcome: outcome_values(outcome, table.columns[outcome])}
-    for name in covariates:
-        if name in table.columns:  # a constant is not
-            columns[name] = covariate_values(table.columns[name], keep_labels=name in groups)
-    labels = safe_labels(columns)
-
-    counts = table.sampling.within(table.complete(columns)).counts * ~np.isnan(treatment)
-    if counts.sum() > max(MOST_EXPANDED_ROWS, table.length):
+    names = [name for name in covariates if name in table.columns]  # a constant is not
+    whole, exposure = complete_rows(table, names), table.exposure
+    column = whole.columns[table.outcome]
+    compared = read_contrast(exposure, whole.columns[exposure], (control, treated))
+    outcome = Outcome(table.outcome) if are_numbers(column.levels or ()) else Outcome.read(table.outcome, column)
+    if isinstance(compared, Arms):
+        rows = in_two_arms(whole, names, compared, for_all=not (isinstance(units, str) and units in ("att", "atc")))
+        treatment, arms = (rows[exposure] == compared.arm).astype(int), (0, 1)
+    else:
+        rows, treatment, arms = whole, doses(whole.columns[exposure]), (control, treated)
+    if len(np.unique(treatment)) < 2:
         raise DataError(
-            f"DoWhy needs a row for each unit, and the weights stand for {counts.sum():,.0f}; the limit is "
+            f"{exposure!r} does not vary in the rows that have all of {listing(rows.names)}. Fill in their gaps."
+        )
+    if rows.size > max(MOST_EXPANDED_ROWS, table.length):
+        raise DataError(
+            f"DoWhy needs a row for each unit, and the weights stand for {rows.size:,}; the limit is "
             f"{MOST_EXPANDED_ROWS:,}. Use result.effect(data), or result.formula() in statsmodels with freq_weights."
         )
-    rows = np.repeat(np.arange(table.length), counts.astype(np.int64))
-    frame = pd.DataFrame({labels[name]: pd.Series(v[rows], dtype=v.dtype) for name, v in columns.items()})
-    if frame[labels[exposure]].nunique() < 2:
-        raise DataError(
-            f"{exposure!r} does not vary in the rows that have all of {listing(columns)}. Fill in the missing values."
-        )
-    if frame[labels[exposure]].isin([0, 1]).all():  # as floats, DoWhy's placebo would be all zeros
-        frame = frame.astype({labels[exposure]: int})
-    return Prepared(frame, labels, arms)
+    values = {exposure: treatment, table.outcome: outcome.values(rows.columns[table.outcome])}
+    values |= {name: covariate_values(rows.columns[name], keep_labels=name in groups) for name in names}
+    labels, counts = safe_labels(values), rows.sampling.counts
+    columns = {labels[name]: one for name, one in values.items()}
+    if np.ptp(weights := rows.sampling.weights / np.maximum(counts, 1)) > 1e-9:
+        columns[ROW_WEIGHT] = weights
+    if callable(units):
+        columns[IN_TARGET] = picked(rows, [exposure, *names], units)
+    each = np.repeat(np.arange(rows.length), counts.astype(np.int64))
+    frame = pd.DataFrame({label: pd.Series(one[each], dtype=one.dtype) for label, one in columns.items()})
+    return Prepared(frame, labels, arms, (whole, outcome, compared))
+
+
+def in_two_arms(rows: Table, names: list[Name], arms: Arms, for_all: bool) -> Table:
+    """The rows of the two arms. With `for_all`, they are weighted to stand for those of the other arms too."""
+    inside, sampling = np.isin(rows[rows.exposure], arms), rows.sampling
+    if inside.all():
+        return rows
+    if for_all and names:
+        columns = rows.columns | {rows.outcome: Column(inside.view(np.int8), (False, True))}
+        chance = fit_chance(replace(rows, columns=columns), names, rows.exposure)
+        if beyond(-chance, inside, np.ones(rows.length), sampling).too_many:
+            raise NotIdentifiedError("Many rows resemble nobody in either arm. Use target_units='att' or 'atc'.")
+        sampling = Sampling(sampling.counts, sampling.weights / np.maximum(chance, LEAST_CHANCE))
+    return rows.take(inside, sampling.take(inside))
+
+
+def picked(rows: Table, names: list[Name], units: Any) -> np.ndarray:
+    """The rows that a user's function picks. It sees their own names and labels, and no codes of ours."""
+    seen = {name: rows.columns[name] for name in names}
+    view = {name: one.values if one.levels is None else pd.Index(one.levels)[one.values] for name, one in seen.items()}
+    remedy = f"The function in target_units can use {listing(names)}. Name any other column in effect_modifiers."
+    try:
+        mask = np.asarray(units(pd.DataFrame(view)))
+    except (KeyError, AttributeError) as error:
+        raise DataError(remedy) from error
+    if mask.dtype != bool or mask.shape != (rows.length,) or not mask.any():
+        raise DataError("The function in target_units must give True or False for each row, and True for some.")
+    return mask
+
+
+def in_target(frame: pd.DataFrame) -> pd.Series:
+    """Stands in for a user's function, on the private frame and on any resample of it."""
+    return frame[IN_TARGET]
+
+
+def weights_of(frame: pd.DataFrame) -> np.ndarray:
+    """With a mean of one."""
+    return (frame[ROW_WEIGHT] / frame[ROW_WEIGHT].mean()).to_numpy() if ROW_WEIGHT in frame else np.ones(len(frame))
+
+
+def target_weights(frame: pd.DataFrame, treatment: str, units: Any) -> np.ndarray:
+    if callable(units):
+        return weights_of(frame) * np.asarray(units(frame))
+    return weights_of(frame) * (frame[treatment].to_numpy() == (units == "att") if units in ("att", "atc") else 1)
+
+
+def repeated(frame: pd.DataFrame, pair: tuple[str, str], copies: int) -> pd.DataFrame:
+    """Each row as often as its weight says, for an estimator that takes no weights.
+
+    What rounding takes from a row goes to the next by arm and outcome, so that the errors cancel.
+    """
+    if ROW_WEIGHT not in frame:
+        return frame
+    ordered = frame.sort_values(list(pair), kind="stable")
+    ends = np.round(np.cumsum(weights_of(ordered)) * copies).astype(np.int64)
+    return ordered.iloc[np.repeat(np.arange(len(frame)), np.diff(ends, prepend=0))].drop(columns=ROW_WEIGHT)
 
 
 def safe_labels(names: Iterable[Name]) -> dict[Name, str]:
@@ -70,23 +137,15 @@ def safe_labels(names: Iterable[Name]) -> dict[Name, str]:
     return labels
 
 
-def treatment_values(name: Name, column: Column, arms: tuple[Any, Any]) -> tuple[np.ndarray, tuple[Any, Any]]:
-    """Doses as they are. Two arms as 0 and 1, whatever their labels, and rows of other arms as NaN."""
-    levels = column.levels or ()
-    named = arms[0] != arms[1] and all(arm in levels for arm in arms)
-    by_default = not named and arms == (0, 1)
+def read_contrast(name: Name, column: Column, values: tuple[Any, Any]) -> Arms | Dose:
+    """DoWhy's default values, 0 and 1, stand for two arms whatever their labels."""
+    levels, options = column.levels or (), "control_value and treatment_value"
+    named = values[0] != values[1] and all(value in levels for value in values)
+    by_default = not named and values == (0, 1)
     if are_numbers(levels) and not ((named and column.unordered) or (len(levels) == 2 and (named or by_default))):
-        return doses(column), arms
-    reference, arm = (None, None) if by_default else arms
-    codes = two_arms(name, levels, arm, reference, "control_value and treatment_value")
-    if len(levels) > 2:
-        caveat = f"The effect is estimated among the rows where {name!r} is {arms[0]!r} or {arms[1]!r}."
-        warnings.warn(caveat, AdjplugWarning, stacklevel=5)
-    return column.by_level(codes.index(code) if code in codes else np.nan for code in range(column.size)), (0, 1)
-
-
-def outcome_values(name: Name, column: Column) -> np.ndarray:
-    return (Outcome(name) if are_numbers(column.levels or ()) else Outcome.read(name, column)).values(column)
+        return read_dose(name, values[1], values[0], options)
+    reference, arm = (None, None) if by_default else values
+    return two_arms(name, levels, arm, reference, options)
 
 
 def covariate_values(column: Column, keep_labels: bool) -> np.ndarray:

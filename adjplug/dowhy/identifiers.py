@@ -22,7 +22,8 @@ class Identifier(ABC):
 
     def read(self, estimand: Estimand, data: Any, covariates: tuple[Name, ...]) -> tuple[Table, Terms]:
         """The pair and these covariates, and what is known of their terms."""
-        return read_again(data, estimand.exposure, estimand.outcome, covariates, {}, None), Terms()
+        unknown: dict = dict.fromkeys(as_pandas(data).columns)  # any column may explain gaps
+        return read_again(data, estimand.exposure, estimand.outcome, covariates, unknown, None), Terms()
 
     def misread_by_dowhy(self, estimand: Estimand) -> str | None:
         """Why DoWhy's estimators would go wrong on the raw frame, if that is known."""
@@ -39,8 +40,7 @@ class DataIdentifier(Identifier):
     method: str
 
     def __init__(self, data: Any, **options: Any) -> None:
-        self.data, self.declared = as_pandas(data), as_names(options.pop("pretreatment", None))
-        self.options: dict[str, Any] = options | {"pretreatment": self.declared}
+        self.data, self.options = as_pandas(data), options
 
     @abstractmethod
     def search(self, data: pd.DataFrame, exposure: Name, outcome: Name) -> Answer: ...
@@ -48,7 +48,8 @@ class DataIdentifier(Identifier):
     def identify_effect(self, graph: Any, action_nodes: Any, outcome_nodes: Any, **_: Any) -> Estimand:
         """The estimand, or a NotIdentifiedError whose `result` is the method's whole answer."""
         exposure, outcome = one_pair(action_nodes, outcome_nodes)
-        result = self.search(without_scratch(self.data, keep=(exposure, outcome, *self.declared)), exposure, outcome)
+        declared = (name for option in ("pretreatment", "require") for name in as_names(self.options.get(option)))
+        result = self.search(without_scratch(self.data, keep=(exposure, outcome, *declared)), exposure, outcome)
         try:
             chosen = result.require_set()
         except NotIdentifiedError as error:
@@ -75,11 +76,21 @@ class DataIdentifier(Identifier):
         terms = estimand.result.terms
         if shaped := as_names([*terms.curved, *terms.factors]):
             return f"DoWhy's estimators would fit straight lines to the curves and products of {listing(shaped)}."
+        if terms.modifiers:
+            return f"DoWhy's regression would miss that the effect changes with {listing(terms.modifiers)}."
         return None
 
 
 class LDPIdentifier(DataIdentifier):
-    """Identify by `adjplug.ldp`, whose options this takes."""
+    """Identify by `adjplug.ldp`.
+
+    Parameters
+    ----------
+    data : table
+        The rows to search.
+    **options
+        Those of `adjplug.ldp`.
+    """
 
     method = "LDP"
 
@@ -88,12 +99,20 @@ class LDPIdentifier(DataIdentifier):
 
     def stays_valid(self, estimand: Estimand, added: tuple[Name, ...]) -> bool:
         # The assumption is that the declared columns suffice, and those left out were found not to matter.
-        assumed = self.options.get("assume_no_hidden_confounders", False) and set(added) <= set(self.declared)
+        assumed = estimand.result.assumed and set(added) <= set(estimand.result.declared)
         return assumed or (set(added) <= set(estimand.result.non_descendants) and self.idle(estimand, added))
 
 
 class FASIdentifier(DataIdentifier):
-    """Identify by `adjplug.fas`, whose trial and options this takes."""
+    """Identify by `adjplug.fas`.
+
+    Parameters
+    ----------
+    data : table
+        The observational rows.
+    trial, **options
+        As in `adjplug.fas`.
+    """
 
     method = "FAS"
 
@@ -105,13 +124,16 @@ class FASIdentifier(DataIdentifier):
         return fas(data, exposure, outcome, self.trial, **self.options)
 
     def stays_valid(self, estimand: Estimand, added: tuple[Name, ...]) -> bool:
-        return set(added) <= set(self.declared) and self.idle(estimand, added)
+        return set(added) <= set(estimand.result.declared) and self.idle(estimand, added)
 
 
 class GraphIdentifier(Identifier):
     """Identify by the adjustment criterion, from a Graph or from what causal-learn's `pc`, `fci` or `ges` returns.
 
-    `columns` are those of the frame that causal-learn was given, and replace its default names X1, X2, ...
+    Parameters
+    ----------
+    columns : names, optional
+        Those of the frame that causal-learn was given. They replace its default names X1, X2, ...
     """
 
     def __init__(self, columns: Any = None) -> None:
@@ -134,7 +156,12 @@ class GraphIdentifier(Identifier):
         if not isinstance(graph, Graph):
             found, graph = graph, Graph.from_causallearn(graph)
             unnamed = graph.nodes == tuple(f"X{i + 1}" for i in range(len(self.columns)))
-            if unnamed and set(graph.nodes) != set(self.columns):
+            if unnamed and graph.nodes != self.columns:
+                if set(graph.nodes) == set(self.columns):
+                    raise DataError(
+                        "The nodes X1, X2, ... are ambiguous: they may be positions, or the columns of those names. "
+                        "Give the search the frame's columns in their order as node_names, or rename the columns."
+                    )
                 graph = Graph.from_causallearn(found, names=self.columns)
         if self.columns and (unmeasured := set(graph.nodes) - set(self.columns) - set(graph.latent)):
             raise DataError(

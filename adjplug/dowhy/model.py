@@ -9,7 +9,7 @@ import networkx as nx
 from dowhy.causal_identifier import EstimandType
 
 from adjplug.data import as_names, as_pandas
-from adjplug.dowhy import effects, private
+from adjplug.dowhy import effects, private, refuters
 from adjplug.dowhy.estimand import Estimand
 from adjplug.dowhy.identifiers import FASIdentifier, GraphIdentifier, LDPIdentifier
 
@@ -18,10 +18,21 @@ STOCK = {name: vars(dowhy.CausalModel)[name] for name in ("identify_effect", "es
 
 
 class CausalModel(dowhy.CausalModel):
-    """Takes DoWhy's arguments and needs no graph.
+    """DoWhy's model, which here needs no graph.
 
-    `data` may also be a Polars or Arrow table. `graph` may also be an `adjplug.Graph`, or what causal-learn's `pc`,
-    `fci` or `ges` returns; the default method then identifies by the adjustment criterion.
+    Parameters
+    ----------
+    data : table
+        A pandas, Polars or Arrow table.
+    treatment, outcome : name
+        Two of its columns.
+    graph : optional
+        What DoWhy takes, an `adjplug.Graph`, or what causal-learn's `pc`, `fci` or `ges` returns. With one of the last
+        two kinds, the default method identifies by the adjustment criterion.
+    common_causes, instruments : names, optional
+        For "ldp" and "fas", these count as `pretreatment` and `instruments`.
+    *args, **kwargs
+        DoWhy's other arguments.
     """
 
     def __init__(
@@ -31,6 +42,7 @@ class CausalModel(dowhy.CausalModel):
         outcome: Any,
         graph: Any = None,
         common_causes: Any = None,
+        instruments: Any = None,
         *args: Any,
         **kwargs: Any,
     ) -> None:
@@ -38,12 +50,14 @@ class CausalModel(dowhy.CausalModel):
         self.learned_graph = None
         if graph is not None and not isinstance(graph, str | nx.DiGraph) and not hasattr(graph, "causal_mechanism"):
             self.learned_graph, graph = GraphIdentifier(data.columns).as_graph(graph), None
-        treatment, outcome, declared = (list(as_names(names)) for names in (treatment, outcome, common_causes))
+        named = [list(as_names(names)) for names in (treatment, outcome, common_causes, instruments)]
+        treatment, outcome, declared, instruments = named
         # DoWhy sorts the names of the columns outside its graph, which fails if some are numbers and some text.
-        in_graph = {*treatment, *outcome, *declared}
+        in_graph = set().union(*named)
         header = data.iloc[:0, [at for at, name in enumerate(data) if isinstance(name, str) or name in in_graph]]
-        super().__init__(header, treatment, outcome, graph, declared or None, *args, **kwargs)
-        private.set_data(self, data, declared or private.common_causes_of(self))
+        super().__init__(header, treatment, outcome, graph, declared or None, instruments or None, *args, **kwargs)
+        private.set_rows(self, data)
+        private.declare(self, declared, instruments)
 
     def identify_effect(
         self,
@@ -53,10 +67,23 @@ class CausalModel(dowhy.CausalModel):
         optimize_backdoor: bool = False,
         **options: Any,
     ) -> Any:
-        """With method_name "ldp" or "fas", `options` go to `adjplug.ldp` or `adjplug.fas`.
+        """Identify as DoWhy does, or by the methods "ldp" and "fas".
 
-        The model's `common_causes` count as `pretreatment`. Without a set this raises NotIdentifiedError, whatever
-        `proceed_when_unidentifiable` says.
+        Parameters
+        ----------
+        estimand_type, method_name, proceed_when_unidentifiable, optimize_backdoor
+            As in DoWhy.
+        **options
+            Those of `adjplug.ldp`, or the `trial` and options of `adjplug.fas`.
+
+        Returns
+        -------
+        IdentifiedEstimand
+
+        Raises
+        ------
+        NotIdentifiedError
+            If one of our methods gives no set, whatever `proceed_when_unidentifiable` says.
         """
         learned = getattr(self, "learned_graph", None)
         if method_name not in IDENTIFIERS and learned is None:
@@ -65,8 +92,9 @@ class CausalModel(dowhy.CausalModel):
         if EstimandType(estimand_type or private.estimand_type_of(self)) is not EstimandType.NONPARAMETRIC_ATE:
             raise ValueError(f"{method_name!r} identifies the total effect. Use estimand_type='nonparametric-ate'.")
         if method_name in IDENTIFIERS:
-            declared = (*private.common_causes_of(self), *as_names(options.pop("pretreatment", None)))
-            self.identifier = IDENTIFIERS[method_name](private.rows_of(self), pretreatment=declared, **options)
+            given = {"pretreatment": private.common_causes_of(self), "instruments": private.instruments_of(self)}
+            options |= {name: (*names, *as_names(options.get(name))) for name, names in given.items() if names}
+            self.identifier = IDENTIFIERS[method_name](private.rows_of(self), **options)
         elif method_name == "default":
             self.identifier = GraphIdentifier(**options)
         else:
@@ -88,15 +116,23 @@ class CausalModel(dowhy.CausalModel):
         private.remember(self, method_name, estimate)
         return estimate
 
-    def refute_estimate(self, estimand: Any, estimate: Any, *args: Any, **kwargs: Any) -> Any:
-        """DoWhy's arguments."""
+    def refute_estimate(self, estimand: Any, estimate: Any, method_name: Any = None, *args: Any, **kwargs: Any) -> Any:
+        """DoWhy's arguments. The method "audit" takes those of `adjplug.audit`, and any backdoor estimand."""
         if hasattr(estimate, "prepared_data"):
-            return effects.refute_estimate(estimate, *args, **kwargs)
-        return STOCK["refute_estimate"](self, estimand, estimate, *args, **kwargs)
+            return refuters.refute_estimate(estimate, method_name, *args, **kwargs)
+        if method_name == "audit":
+            return refuters.refute_audit(private.rows_of(self), estimand, estimate, **kwargs)
+        return STOCK["refute_estimate"](self, estimand, estimate, method_name, *args, **kwargs)
 
 
 def register() -> ExitStack:
-    """Add "ldp" and "fas" to `dowhy.CausalModel` itself, until `unregister()` or the end of a `with register():`."""
+    """Add "ldp", "fas" and the refuter "audit" to `dowhy.CausalModel` itself, until `unregister()`.
+
+    Returns
+    -------
+    context manager
+        Leaving a `with register():` block unregisters.
+    """
     for name in STOCK:
         setattr(dowhy.CausalModel, name, vars(CausalModel)[name])
     undo = ExitStack()

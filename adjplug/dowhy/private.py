@@ -3,6 +3,7 @@
 from operator import attrgetter
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from dowhy.causal_estimator import CausalEstimate, CausalEstimator
 
@@ -11,15 +12,32 @@ arms_of = attrgetter("_control_value", "_treatment_value")
 rows_of = attrgetter("_data")  # of a model, or those that an estimate's bootstrap resamples
 pair_of = attrgetter("_treatment", "_outcome")
 estimand_type_of = attrgetter("_estimand_type")
-modifiers_of = attrgetter("_effect_modifiers")
+modifiers_of = attrgetter("_effect_modifiers")  # of a model
+modifier_names_of = attrgetter("_effect_modifier_names")  # of a fitted estimator
+interval_method_of = attrgetter("_confidence_intervals")
+test_method_of = attrgetter("_significance_test")
 
 
 def common_causes_of(model: Any) -> list:
     return getattr(model, "_common_causes", [])
 
 
-def set_data(model: Any, data: pd.DataFrame, common_causes: list) -> None:
-    model._data, model._common_causes = data, common_causes
+def instruments_of(model: Any) -> list:
+    return getattr(model, "_instruments", [])
+
+
+def declare(model: Any, common_causes: list, instruments: list) -> None:
+    """DoWhy ignores both when it is given a graph."""
+    model._common_causes = common_causes or common_causes_of(model)
+    model._instruments = instruments or instruments_of(model)
+
+
+def set_rows(model_or_estimate: Any, data: pd.DataFrame) -> None:
+    model_or_estimate._data = data
+
+
+def set_fit_options(estimator: Any, options: dict) -> None:
+    estimator._fit_params = options
 
 
 def remember(model: Any, method_name: str, estimate: CausalEstimate) -> None:
@@ -36,7 +54,20 @@ def without_modifiers(estimator: Any) -> Any:
     return estimator
 
 
-class EffectsByGroup(CausalEstimator):
+class RegressionSteps(CausalEstimator):
+    """Hands the steps of a regression to the subclass's `exposure_products`, `unfitted` and `target`."""
+
+    def _build_features(self, data_df: pd.DataFrame) -> np.ndarray:
+        return np.hstack([super()._build_features(data_df), self.exposure_products(data_df)])
+
+    def _build_model(self, data: pd.DataFrame) -> tuple[np.ndarray, Any]:
+        features = self._build_features(data)
+        return features, self.unfitted(data, features).fit()
+
+    def _do(self, treatment_val: Any, data_df: pd.DataFrame) -> float:
+        outcomes, weights = self.interventional_outcomes(data_df, treatment_val), self.target(data_df)
+        return np.average(outcomes, weights=weights) if weights.any() else np.nan
+
     def _estimate_conditional_effects(self, data: pd.DataFrame, _: Any, **options: Any) -> pd.Series:
         """DoWhy's own would forget which doses are compared, and fail on labels in pandas 3."""
 
@@ -47,22 +78,6 @@ class EffectsByGroup(CausalEstimator):
         return super()._estimate_conditional_effects(data, effect, **options)
 
 
-class ExactStrata(CausalEstimator):
-    def _get_strata(self, data: pd.DataFrame, num_strata: float, clipping_threshold: int) -> pd.DataFrame:
-        """With few distinct scores each is a stratum. DoWhy's search would coarsen until it merged unlike rows."""
-        if self.num_strata == "auto" and data[self.propensity_score_column].nunique() <= 20:
-            num_strata = len(data)
-        return super()._get_strata(data, num_strata, clipping_threshold)
-
-
-class OwnInference(CausalEstimator):
-    """For an estimator that keeps an `Effect`, and so needs no bootstrap."""
-
-    def _estimate_confidence_intervals(self, confidence_level: float, **_: Any) -> tuple[float, float]:
-        return self.effect.interval(confidence_level)
-
-    def _estimate_std_error(self, *_: Any, **__: Any) -> float:
-        return self.effect.standard_error
-
-    def _test_significance(self, *_: Any, **__: Any) -> dict[str, float]:
-        return {"p_value": self.effect.p_value}
+class OwnStrata(CausalEstimator):
+    def _get_strata(self, data: pd.DataFrame, *_: Any) -> pd.DataFrame:
+        return self.with_strata(data)

@@ -2,7 +2,6 @@
 
 import copy
 import pickle
-import warnings
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ import pytest
 import statsmodels.api as sm
 from scipy.special import expit
 
-from adjplug import AdjplugWarning, DataError, Graph, NotIdentifiedError
+from adjplug import DataError, Graph, NotIdentifiedError
 from adjplug.dowhy import CausalModel
 from adjplug.dowhy.estimators import ESTIMATORS
 
@@ -134,7 +133,6 @@ def test_the_interval_of_matching_resamples_the_real_outcomes():
     variances = data.astype({"y": float}).groupby(["c", "x"])["y"].sem().pow(2).groupby("c").sum()
     exact = np.sqrt(variances @ data["c"].value_counts(normalize=True) ** 2)
     found = estimate(adjusting(data, ["c"]), "propensity_score_matching", method_params={"num_simulations": 40})
-    np.random.seed(0)
     assert found.get_standard_error() == pytest.approx(exact, rel=0.35)
 
 
@@ -147,15 +145,15 @@ def test_a_rare_treatment_is_still_adjusted(method):
     assert estimate(adjusting(data, ["c"]), method).value == pytest.approx(2, abs=0.12)
 
 
-def test_without_overlap_the_average_effect_has_a_warning_and_the_effect_on_the_treated_is_right():
+def test_without_overlap_the_average_effect_is_refused_and_the_effect_on_the_treated_is_right():
     rng = np.random.default_rng(0)
     c = rng.uniform(-10, 1, 20_000)
     x = rng.random(len(c)) < expit(2 * c - 2)
     model = adjusting(pd.DataFrame({"x": x, "y": 2 * x + c + rng.normal(0, 0.3, len(c)), "c": c}), ["c"])
-    with pytest.warns(AdjplugWarning, match="resemble no row"):
-        estimate(model, WEIGHTING)
-    with warnings.catch_warnings(action="error", category=AdjplugWarning):
-        assert estimate(model, WEIGHTING, target_units="att").value == pytest.approx(2, abs=0.1)
+    for method in ESTIMATORS:
+        with pytest.raises(NotIdentifiedError, match="target_units='att'"):
+            estimate(model, method)
+    assert estimate(model, WEIGHTING, target_units="att").value == pytest.approx(2, abs=0.1)
 
 
 @every_estimator
@@ -211,11 +209,13 @@ def test_swapped_arms_swap_the_sign(confounded):
     assert found.value == pytest.approx(-2, abs=0.1)
 
 
-def test_two_of_several_arms_are_compared_among_their_rows(confounded):
-    arms = confounded["x"].map({0: "a", 1: "b"}).where(confounded.index % 5 > 0, "c")
-    with pytest.warns(AdjplugWarning, match="among the rows"):
-        found = estimate(adjusting(confounded.assign(x=arms)), control_value="a", treatment_value="b")
-    assert found.value == pytest.approx(2, abs=0.1)
+@pytest.mark.parametrize("method", ["adjplug", "linear_regression", WEIGHTING])
+def test_two_of_several_arms_are_compared_for_everyone(method):
+    data = uneven()
+    other = np.random.default_rng(1).random(len(data)) < 0.7 * data["ill"]
+    data["x"] = data["x"].map({0: "a", 1: "b"}).mask(other, "c")
+    found = estimate(adjusting(data, ["ill", "age"]), method, control_value="a", treatment_value="b")
+    assert found.value == pytest.approx(1, abs=0.1)
 
 
 def test_a_text_outcome_counts_its_yes_or_is_refused():
@@ -255,3 +255,128 @@ def test_an_estimate_survives_pickling(confounded):
     assert (
         pickle.loads(pickle.dumps(found.estimator)).estimate_effect(confounded, target_units="ate").value == found.value
     )
+
+
+def uneven(rows=4_000, seed=0):
+    """The effect is 2 for the ill, who are half, and 0 for the others. `ill` is 0 or 1."""
+    rng = np.random.default_rng(seed)
+    ill, age = rng.integers(2, size=rows), rng.normal(50, 10, rows)
+    x = (rng.random(rows) < expit(2 * ill - 2 + (age - 50) / 20)).astype(int)
+    return pd.DataFrame({"x": x, "y": 2 * x * ill + ill + age / 20 + rng.normal(0, 0.5, rows), "ill": ill, "age": age})
+
+
+@pytest.mark.parametrize("method", [name for name in ESTIMATORS if name not in ("doubly_robust", "distance_matching")])
+def test_an_uneven_effect_is_averaged_over_the_target(method):
+    model = adjusting(data := uneven(), ["ill", "age"])
+    for units, rows in {"ate": data, "att": data[data.x == 1], "atc": data[data.x == 0]}.items():
+        assert estimate(model, method, target_units=units).value == pytest.approx(2 * rows.ill.mean(), abs=0.1), units
+
+
+@pytest.mark.parametrize("method", ["adjplug", "linear_regression"])
+def test_a_function_picks_the_target_by_the_user_s_own_labels(method):
+    data = uneven().assign(ill=lambda rows: rows.ill + 1)
+    model = adjusting(data, ["ill", "age"])
+    found = estimate(model, method, target_units=lambda rows: rows.ill == 1)
+    refuted = model.refute_estimate(None, found, "data_subset_refuter", num_simulations=2)
+    assert [found.value, refuted.new_effect] == pytest.approx([0, 0], abs=0.12)
+    treated = estimate(model, method, target_units=lambda rows: rows.x == 1)
+    assert treated.value == pytest.approx(estimate(model, method, target_units="att").value)
+    with pytest.raises(DataError, match="effect_modifiers"):
+        estimate(model, method, target_units=lambda rows: rows.y > 3)
+
+
+def test_a_question_that_an_estimator_would_ignore_is_refused():
+    model = adjusting(data := uneven(500), ["ill", "age"])
+    for method, units in [(WEIGHTING, data), (WEIGHTING, len), ("linear_regression", data), ("adjplug", "treated")]:
+        with pytest.raises(DataError, match="target_units"):
+            estimate(model, method, target_units=units)
+    with pytest.raises(DataError, match="doses"):
+        estimate(adjusting(data.assign(x=data.age / 100), ["ill"]), WEIGHTING)
+
+
+def test_the_regression_s_interval_covers_an_uneven_effect():
+    found = [estimate(adjusting(uneven(600, seed), ["ill", "age"])) for seed in range(30)]
+    errors = np.array([(one.value - 1) / one.get_standard_error()[0] for one in found])
+    assert np.sqrt(np.mean(errors**2)) == pytest.approx(1, abs=0.3)
+
+
+def test_strata_lose_no_row():
+    rng = np.random.default_rng(0)
+    c = rng.standard_normal(5_000)
+    x = rng.random(len(c)) < expit(1.5 * c)
+    model = adjusting(pd.DataFrame({"x": x, "y": x * (1 + c) + c + rng.normal(0, 0.3, len(c)), "c": c}), ["c"])
+    for options in ({}, {"num_strata": 100}):
+        found = estimate(model, "propensity_score_stratification", target_units="att", method_params=options)
+        assert found.value == pytest.approx(1 + c[x].mean(), abs=0.06)
+
+
+def test_scores_near_zero_are_not_clipped_into_a_bias():
+    rng = np.random.default_rng(0)
+    c = rng.integers(3, size=20_000)
+    x = rng.random(len(c)) < np.array([0.015, 0.5, 0.9])[c]
+    data = pd.DataFrame({"x": x, "y": 2 * x + c + rng.normal(0, 0.3, len(c)), "c": c})
+    assert estimate(adjusting(data, ["c"]), WEIGHTING).value == pytest.approx(2, abs=0.06)
+
+
+@every_estimator
+def test_gaps_that_follow_the_outcome_do_not_bias_the_estimate(method):
+    rng = np.random.default_rng(0)
+    c = rng.integers(2, size=3_000)
+    x = rng.random(len(c)) < 0.3 + 0.4 * c
+    y = 0.5 * x + c + rng.standard_normal(len(c))
+    data = pd.DataFrame({"x": x, "y": y, "c": np.where(rng.random(len(c)) < 0.7 * expit(2 * y - 2) * x, np.nan, c)})
+    assert estimate(adjusting(data.dropna(), ["c"])).value < 0.3
+    assert estimate(adjusting(data, ["c"]), method).value == pytest.approx(0.5, abs=0.1)
+
+
+def test_a_column_outside_the_set_may_explain_the_gaps():
+    rng = np.random.default_rng(0)
+    sign, x = rng.standard_normal(4_000), rng.integers(2, size=4_000)
+    y = np.where(rng.random(len(x)) < 0.8 * expit(2 * sign) * x, np.nan, 0.5 * x + sign + rng.normal(0, 0.3, len(x)))
+    found = estimate(adjusting(pd.DataFrame({"x": x, "y": y, "sign": sign}), []))
+    assert found.value == pytest.approx(0.5, abs=0.1)
+
+
+def test_the_significance_test_is_of_the_estimate_and_not_of_the_effect_at_age_zero():
+    data = uneven(1_000).assign(y=lambda rows: rows.y - 2 * rows.x * rows.ill + rows.x * rows.age / 50)
+    found = estimate(adjusting(data, ["ill", "age"]), effect_modifiers=["age"], test_significance=True)
+    assert found.test_stat_significance()["p_value"] < 1e-9
+    assert found.get_confidence_intervals().mean() == pytest.approx(found.value)
+
+
+def test_the_bootstrap_test_remembers_the_doses_and_leaves_the_random_state_alone():
+    p_values, before = [], np.random.get_state()[1].copy()
+    for seed in range(6):
+        c, x, y = np.random.default_rng(seed).standard_normal((3, 300))
+        model = adjusting(pd.DataFrame({"x": 5_000 + 500 * (c + x), "y": c + y, "c": c}), ["c"])
+        options = {"test_significance": "bootstrap", "method_params": {"num_null_simulations": 20}}
+        found = estimate(model, control_value=4_000, treatment_value=6_000, **options)
+        p_values.append(found.test_stat_significance()["p_value"])
+    model.refute_estimate(None, found, "bootstrap_refuter", num_simulations=2, random_seed=1)
+    assert 0.2 < np.median(p_values) < 0.8
+    assert np.array_equal(np.random.get_state()[1], before)
+
+
+@pytest.mark.parametrize("seed", ["random_state", "random_seed"])
+def test_a_seeded_refuter_gives_the_same_with_two_jobs(confounded, seed):
+    model = adjusting(confounded)
+    found, options = estimate(model), {"num_simulations": 5, seed: 1}
+    one, two = (model.refute_estimate(None, found, "data_subset_refuter", n_jobs=jobs, **options) for jobs in (1, 2))
+    assert two.refutation_result == one.refutation_result
+
+
+def test_conditional_effects_may_be_asked_for_afterwards():
+    model = adjusting(uneven(), ["ill", "age"])
+    by_illness = estimate(model, effect_modifiers="ill").estimate_conditional_effects()
+    assert by_illness.tolist() == pytest.approx([0, 2], abs=0.1)
+    assert len(estimate(model).estimate_conditional_effects(["age"], num_quantiles=3)) == 3
+
+
+def test_a_benchmark_with_several_levels_counts_whole(confounded):
+    model = adjusting(confounded)
+    options = {"simulation_method": "linear-partial-R2", "effect_fraction_on_treatment": [0.2], "plot_estimate": False}
+    found = model.refute_estimate(
+        None, estimate(model), "add_unobserved_common_cause", benchmark_common_causes=["site"], **options
+    )
+    wide, narrow = (sm.formula.ols(f"y ~ x + c{more}", confounded).fit().ssr for more in (" + C(site)", ""))
+    assert found.r2ywj_tw == pytest.approx([1 - wide / narrow])

@@ -10,14 +10,17 @@ from causallearn.search.ConstraintBased.PC import pc
 from dowhy.causal_estimator import estimate_effect as stock_estimate_effect
 from dowhy.causal_estimators.linear_regression_estimator import LinearRegressionEstimator
 from dowhy.causal_refuters import refute_data_subset, refute_placebo_treatment
+from dowhy.causal_refuters import refute_estimate as stock_refute_estimate
+from scipy.special import ndtr
 
-from adjplug import AdjplugWarning, DataError, Graph, NotIdentifiedError, simulate
+from adjplug import DataError, Graph, NotIdentifiedError, simulate
 from adjplug.dowhy import (
     CausalModel,
     FASIdentifier,
     GraphIdentifier,
     LDPIdentifier,
     estimate_effect,
+    refute_audit,
     refute_estimate,
     register,
     unregister,
@@ -164,10 +167,10 @@ def test_dowhy_s_refuters_take_our_estimate_with_the_raw_frame(confounded):
     assert refute_estimate(found, "data_subset_refuter", num_simulations=3).new_effect == pytest.approx(2, abs=0.1)
 
 
-def test_dowhy_s_own_estimators_get_a_warning_about_what_they_would_misread(confounded):
+def test_dowhy_s_own_estimators_are_kept_from_what_they_would_misread(confounded):
     identifier = LDPIdentifier(confounded, pretreatment=["c", "site"], assume_no_hidden_confounders=True)
     estimator = LinearRegressionEstimator(identifier.identify_effect(None, "x", "y"))
-    with pytest.warns(AdjplugWarning, match="codes in site"):
+    with pytest.raises(DataError, match="codes in site"):
         stock_estimate_effect(confounded, "x", "y", "backdoor", estimator, method_params={})
 
 
@@ -230,3 +233,84 @@ def test_a_graph_s_nodes_must_be_columns_or_latent(learnable):
     hidden = Graph([("x", "y"), ("q", "x"), ("q", "y")], latent="q")
     with pytest.raises(NotIdentifiedError):
         CausalModel(learnable, "x", "y", graph=hidden).identify_effect()
+
+
+def test_default_names_that_are_also_the_columns_in_another_order_are_refused(learnable):
+    data = learnable[["w", "x", "c", "y"]].set_axis(["X2", "X1", "X3", "X4"], axis=1)
+    with pytest.raises(DataError, match="ambiguous"):
+        CausalModel(data, "X1", "X4", graph=pc(data.to_numpy(), show_progress=False))
+
+
+def instrumented(hidden=0.0, rows=4_000):
+    """The effect is 1. `w` is an instrument, and `sham` shares the confounders without being affected."""
+    rng = np.random.default_rng(0)
+    w, c, u, noise, other = rng.standard_normal((5, rows))
+    x = (w + c + hidden * u + rng.standard_normal(rows) > 0).astype(int)
+    return pd.DataFrame({"x": x, "y": x + c + hidden * u + noise, "w": w, "c": c, "sham": c + hidden * u + other})
+
+
+def test_dowhy_s_instruments_can_refute_the_assumption():
+    data = instrumented(hidden=1.5).drop(columns="sham")
+    assert CausalModel(data, "x", "y", common_causes=["c"]).identify_effect(**ASSUMED).result.verdict == "assumed"
+    with register():
+        for kind in (CausalModel, dowhy.CausalModel):
+            with pytest.raises(NotIdentifiedError, match="Refuted"):
+                kind(data, "x", "y", None, ["c"], ["w"]).identify_effect(**ASSUMED)
+
+
+def test_what_the_analyst_knows_reaches_the_method(records, trial):
+    model = CausalModel(instrumented(), "x", "y")
+    estimand = model.identify_effect(**ASSUMED, tiers=[["c", "w"], ["x"], ["sham"]], require="w", tolerance=0.3)
+    assert (estimand.adjustment_set, estimand.result.tolerance) == (("c", "w"), pytest.approx(0.3))
+    with pytest.raises(NotIdentifiedError, match="sham"):
+        CausalModel(instrumented(1.5), "x", "y", None, ["c"]).identify_effect(**ASSUMED, negative_controls="sham")
+    with pytest.raises(NotIdentifiedError):
+        CausalModel(records, "x", "y").identify_effect(method_name="fas", trial=trial, forbid="c")
+
+
+@pytest.mark.parametrize("arms", [(0, 1), (1, 0)])
+def test_intervals_and_tests_allow_for_the_doubt_about_the_set(arms):
+    data = instrumented().drop(columns="sham")
+    model = CausalModel(data, "x", "y", common_causes=["c"], instruments=["w"])
+    estimand, options = model.identify_effect(method_name="ldp"), {"control_value": arms[0], "treatment_value": arms[1]}
+    effect = estimand.result.effect(data, reference=arms[0], arm=arms[1])
+    ours = model.estimate_effect(estimand, "backdoor.adjplug", **options)
+    assert (ours.value, *ours.get_confidence_intervals()) == pytest.approx(
+        (effect.estimate, effect.lower, effect.upper)
+    )
+    assert ours.test_stat_significance()["p_value"] == pytest.approx(effect.p_value)
+    for method in (REGRESSION, WEIGHTING):
+        found = model.estimate_effect(estimand, method, method_params={"num_simulations": 30}, **options)
+        interval, error = np.ravel(found.get_confidence_intervals()), found.get_standard_error()
+        assert np.ptp(interval) > 1.2 * 3.92 * error
+        assert interval == pytest.approx((effect.lower, effect.upper), abs=0.08)
+        assert found.test_stat_significance()["p_value"] > 1e6 * 2 * ndtr(-abs(found.value) / error)
+
+
+@pytest.mark.parametrize(("members", "refuted"), [(["Z1"], False), (["Z4"], True)])
+def test_the_audit_refutes_dowhy_s_own_estimands(ten_nodes, members, refuted):
+    model = CausalModel(ten_nodes, "X", "Y", common_causes=members)
+    estimand = model.identify_effect()
+    found = model.estimate_effect(estimand, REGRESSION)
+    (functional,) = stock_refute_estimate(ten_nodes, estimand, found, refuters=[refute_audit])
+    for refutation in (model.refute_estimate(estimand, found, method_name="audit"), functional):
+        assert refutation.refutation_result["is_statistically_significant"] == refuted
+        assert (refutation.refutation_result["p_value"] < 0.01) == refuted
+        assert ("Refuted" if refuted else "Supported") in str(refutation)
+
+
+def test_the_audit_of_our_estimand_takes_new_knowledge_and_not_the_assumption():
+    model = CausalModel(instrumented(1.5), "x", "y", common_causes=["c"])
+    estimand = model.identify_effect(**ASSUMED)
+    found = model.estimate_effect(estimand, REGRESSION)
+    assert model.refute_estimate(estimand, found, "audit").result.verdict != "assumed"
+    assert refute_estimate(found, "audit", instruments="w").result.verdict == "refuted"
+
+
+def test_the_audit_reads_dowhy_s_instruments_and_needs_a_set():
+    model = CausalModel(instrumented(1.5).drop(columns="sham"), "x", "y", common_causes=["c"], instruments=["w"])
+    estimand = model.identify_effect()
+    assert model.refute_estimate(estimand, None, "audit").result.verdict == "refuted"
+    found = model.estimate_effect(estimand, "iv.instrumental_variable")
+    with pytest.raises(ValueError, match="adjustment set"):
+        model.refute_estimate(estimand, found, "audit")
