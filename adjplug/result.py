@@ -110,7 +110,8 @@ class Answer(ABC):
         Raises
         ------
         NotIdentifiedError
-            If there is neither a set nor a reference, or if the arms do not overlap in the target. The message names a target that works.
+            If there is neither a set nor a reference, or if the arms do not overlap in the target. The message
+            names a target that works.
 
         Examples
         --------

@@ -11,13 +11,12 @@ def demo():
 
 def test_quitting_smoking_adds_what_the_textbook_finds(demo):
     kilograms = demo["quitting_and_weight"]()
-    assert kilograms["unadjusted"] == pytest.approx(2.54, abs=0.005)
-    assert 3.0 < kilograms["regression"] < 3.8
-    assert 3.0 < kilograms["weighting"] < 3.8
+    assert kilograms.lower < 3.0 < kilograms.estimate < 3.8 < kilograms.upper
 
 
 def test_fas_brings_the_confounded_records_back_to_the_whole_trial(demo):
-    shares = demo["incentives_and_test_results"]()
+    shares, risk = demo["incentives_and_test_results"]()
     bias = abs(shares["unadjusted records"] - shares["whole trial"])
     assert bias > 0.05
-    assert abs(shares["FAS"] - shares["whole trial"]) < bias / 2
+    assert abs(risk.estimate - shares["whole trial"]) < bias / 2
+    assert risk.lower < shares["whole trial"] < risk.upper

@@ -9,7 +9,6 @@ import pandas as pd
 from causaldata import nhefs, thornton_hiv
 
 import adjplug
-from adjplug.dowhy import CausalModel
 
 BASELINE = ["sex", "race", "age", "education", "smokeintensity", "smokeyrs", "exercise", "active", "wt71"]
 TRIAL_SIZE = 500
@@ -21,20 +20,16 @@ def difference(rows: pd.DataFrame, exposure: str, outcome: str) -> float:
     return means[1] - means[0]
 
 
-def quitting_and_weight() -> dict[str, float]:
+def quitting_and_weight() -> adjplug.Effect:
     """LDP, with nine baseline columns declared and assumed to hold every confounder."""
     data = nhefs.load_pandas().data[["qsmk", "wt82_71", *BASELINE]]
-    model = CausalModel(data, treatment="qsmk", outcome="wt82_71", common_causes=BASELINE)
-    estimand = model.identify_effect(method_name="ldp", assume_no_hidden_confounders=True)
-    print(estimand.result)
-    return {
-        "unadjusted": difference(data, "qsmk", "wt82_71"),
-        "regression": model.estimate_effect(estimand, "backdoor.linear_regression").value,
-        "weighting": model.estimate_effect(estimand, "backdoor.propensity_score_weighting").value,
-    }
+    found = adjplug.ldp(data, "qsmk", "wt82_71", pretreatment=BASELINE, assume_no_hidden_confounders=True)
+    print(found)
+    print(f"\nUnadjusted, the difference is {difference(data, 'qsmk', 'wt82_71'):.2f} kg.")
+    return found.effect(data)
 
 
-def incentives_and_test_results() -> dict[str, float]:
+def incentives_and_test_results() -> tuple[dict[str, float], pd.Series]:
     """FAS, with one real trial split into a small trial and confounded records, so that the answer is known."""
     raw = thornton_hiv.load_pandas().data.dropna()
     people = pd.DataFrame(
@@ -61,14 +56,16 @@ def incentives_and_test_results() -> dict[str, float]:
         "whole trial": difference(people, "incentive", "got_result"),
         "small trial": difference(small_trial, "incentive", "got_result"),
         "unadjusted records": difference(records, "incentive", "got_result"),
-        "FAS": fit.estimate.loc[1, 1] - fit.estimate.loc[0, 1],
-    }
+    }, fit.contrast().set_index("outcome").loc[1]
 
 
 if __name__ == "__main__":
     print("LDP on NHEFS: how much weight does quitting smoking add?\n")
     kilograms = quitting_and_weight()
-    print("\nEstimates:", ", ".join(f"{name} {value:.2f} kg" for name, value in kilograms.items()))
+    print(kilograms)
     print("\n\nFAS on a trial in Malawi: does a cash incentive get people to collect an HIV test's result?\n")
-    shares = incentives_and_test_results()
+    shares, risk = incentives_and_test_results()
     print("\nRisk differences:", ", ".join(f"{name} {value:.3f}" for name, value in shares.items()))
+    print("\n\nThe effects, with their 95% intervals:")
+    print(f"LDP: quitting adds {kilograms.estimate:.2f} kg ({kilograms.lower:.2f} to {kilograms.upper:.2f}).")
+    print(f"FAS: an incentive makes a risk difference of {risk.estimate:.3f} ({risk.lower:.3f} to {risk.upper:.3f}).")

@@ -110,7 +110,8 @@ class Effect:
         does = {"difference": f"changes {self.outcome}", "ratio": f"multiplies {self.outcome}"}
         lines = [
             f"{change} {does.get(self.measure, f'multiplies the odds of {self.outcome.name} = {self.outcome.event}')} "
-            f"by {rounded(self.estimate)} ({100 * self.level:g}% interval {rounded(self.lower)} to {rounded(self.upper)}).",
+            f"by {rounded(self.estimate)} "
+            f"({100 * self.level:g}% interval {rounded(self.lower)} to {rounded(self.upper)}).",
             f"That is for {WHOM[self.target]}, adjusted for {listing(self.adjustment_set, 30) or 'nothing'}, "
             f"from {self.rows_used:,} rows.",
         ]

@@ -9,7 +9,7 @@ FOLDS = 5
 
 
 def deal(table: Table) -> tuple[Table, np.ndarray]:
-    """The rows, by fold, and each one's fold. People are dealt out like cards, by arm and outcome, so that the folds are alike.
+    """The rows, by fold, and each one's fold. People are dealt like cards, by arm and outcome, so folds are alike.
 
     People who share a row go to different folds too, and their row is repeated for that.
     """

@@ -17,6 +17,7 @@ from adjplug.effects.overlap import beyond, describe
 from adjplug.errors import DataError
 from adjplug.independence.boundary import boundary
 from adjplug.independence.linear import LinearTest
+from adjplug.independence.screening import may_confound
 
 GAP_ALPHA = 1e-3
 GAP_KNOTS = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
@@ -41,6 +42,17 @@ def complete_rows(table: Table, names: Sequence[Name]) -> Table:
             counts, weights = table.sampling.counts[known], weights[known]
             table = table.take(np.asarray(known), Sampling(counts, weights * counts.sum() / weights.sum()))
     return table.only(names)
+
+
+def may_confound_despite_gaps(table: Table, name: Name) -> bool:
+    """Gaps that follow the pair tie a column to both in the rows that are left, so the tie must survive weighting."""
+    if not may_confound(table, table.columns[name]):
+        return False
+    try:
+        rows = complete_rows(table, [name])
+    except DataError:
+        return True
+    return may_confound(rows, rows.columns[name])
 
 
 def chance_of_value(table: Table, name: Name, needed: Sequence[Name]) -> np.ndarray:
@@ -89,4 +101,7 @@ def fit_chance(recorded: Table, causes: Sequence[Name], exposure: Name) -> np.nd
 
 def rows_lost_note(lost: int, used: int, gaps: Mapping[Name, int]) -> str:
     causes = listing(f"{name} ({count:,})" for name, count in gaps.items())
-    return f"{lost:,} of {lost + used:,} rows were lost to missing values in {causes}. The rest are weighted to stand for them."
+    return (
+        f"{lost:,} of {lost + used:,} rows were lost to missing values in {causes}. "
+        "The rest are weighted to stand for them."
+    )

@@ -65,7 +65,7 @@ def mean_slope(
     spread: np.ndarray,
     sampling: Sampling,
 ) -> Estimates:
-    """The mean outcome and its mean slope in the dose. `spread` is the variance of the dose's `surplus`, given the set."""
+    """The mean outcome and its mean slope in the dose. `spread` is the variance of its `surplus`, given the set."""
     weights = surplus / spread / sampling.mean(surplus**2 / spread)
     terms = np.array([y, slopes + weights * (y - predictions)])
     values = sampling.mean(terms)

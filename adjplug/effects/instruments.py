@@ -20,6 +20,7 @@ from adjplug.effects.reference import Bias, Doubt, doubt, usual_tolerance
 from adjplug.independence.robust import left_by, standardised
 
 MOST_COMPARED_ROWS = 200_000
+CHOICE_ALLOWANCE = 1.35  # a witness is found for agreeing with the set, so its error understates the doubt
 LEAST_PULL = 10.0  # the chi-square, past chance, with which instruments must predict the exposure
 
 
@@ -32,7 +33,7 @@ class Scale(NamedTuple):
     @classmethod
     def of(cls, table: Table) -> "Scale":
         """A contrast is from one arm to the other, or two standard deviations of a dose (Gelman 2008)."""
-        (x, x_spread), (y, y_spread) = (
+        (_, x_spread), (y, y_spread) = (
             moments(table.columns[name], table.sampling) for name in (table.exposure, table.outcome)
         )
         contrast = 1 if table.columns[table.exposure].size == 2 else 2 * x_spread
@@ -83,8 +84,11 @@ class Slope(NamedTuple):
 
 def bias_by_witnesses(
     table: Table, terms: Terms, chosen: Sequence[Name], witnesses: Sequence[Name], held: Sequence[Name]
-) -> Bias | None:
-    """How far the set's slope is from that of the witnesses, which are instruments given `held`. None if too weak."""
+) -> tuple[Bias, float] | None:
+    """How far the set's slope is from that of the witnesses, which are instruments given `held`. None if too weak.
+
+    With it comes what is at stake: half that slope, or the confounding that the set removes if that is larger.
+    """
     names = list(dict.fromkeys([*chosen, *witnesses, *held]))
     rows = at_most(complete_rows(table, names), MOST_COMPARED_ROWS)
     sampling, terms = (
@@ -121,10 +125,9 @@ def bias_by_witnesses(
     influence = own.influence - wider.influence - (direction * residuals - leak)
     even = sampling.mean(direction**2) * sampling.mean(residuals**2) / rows.size
     variance = max(sampling.covariance(influence[None]).item(), even)
-    return Bias(
-        float(own.estimate - wider.estimate - leak),
-        float(np.sqrt(variance * discord(pulls, direction, residuals, sampling))),
-    )
+    error = np.sqrt(variance * discord(pulls, direction, residuals, sampling))
+    stake = max(abs(own.estimate) / 2, abs(sampling.mean(x * y) - own.estimate))
+    return Bias(float(own.estimate - wider.estimate - leak), float(error)), float(stake)
 
 
 def discord(pulls: np.ndarray, direction: np.ndarray, residuals: np.ndarray, sampling: Sampling) -> float:
@@ -161,4 +164,5 @@ class Witnessed(NamedTuple):
             reference, arm = (x[exposure.values == code][0] for code in compared)
             contrast = (arm - reference) / moments(exposure, sampling)[1]
         bias = self.bias if signed else self.bias.unsigned()
+        bias = bias if self.trusted else Bias(bias.estimate, bias.error * CHOICE_ALLOWANCE)
         return doubt(bias.times(y_unit * contrast), self.trusted, shift_of)

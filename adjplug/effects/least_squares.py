@@ -18,7 +18,7 @@ TIE_ALPHA = 1e-3
 
 
 class Slopes(NamedTuple):
-    """The exposure's slopes, in standard deviations: a row per feature of it and a column per feature of the outcome."""
+    """The exposure's slopes, in standard deviations: a row per feature of it, a column per feature of the outcome."""
 
     effects: np.ndarray
     errors: np.ndarray

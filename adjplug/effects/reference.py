@@ -39,10 +39,10 @@ class Bias:
         return abs(self.estimate) > AGREEMENT * self.error
 
     def verdict(self, tolerance: float, widest: float = np.inf) -> str | None:
-        """A set that the reference agrees with is compatible if its bound is within `widest` tolerances."""
+        """A set that the reference agrees with is compatible if its bound is within `widest`."""
         if self.bound <= tolerance:
             return "supported"
-        return "compatible" if not self.is_rejected and self.bound <= widest * tolerance else None
+        return "compatible" if not self.is_rejected and self.bound <= widest else None
 
     def times(self, factor: float) -> "Bias":
         return Bias(self.estimate * factor, self.error * abs(factor))

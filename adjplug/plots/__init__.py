@@ -4,10 +4,11 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from adjplug.plots.forest import plot_alternatives
 from adjplug.plots.hypotheses import plot_hypotheses
 from adjplug.plots.roles import plot_roles
 
-__all__ = ["plot", "plot_hypotheses", "plot_roles"]
+__all__ = ["plot", "plot_alternatives", "plot_hypotheses", "plot_roles"]
 
 
 def plot(result: Any, **options: Any) -> Figure:

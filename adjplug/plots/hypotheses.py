@@ -4,36 +4,22 @@ from collections.abc import Hashable
 from typing import Any
 
 import matplotlib.pyplot as plt
-import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import PercentFormatter
 
 from adjplug.data import listing
 from adjplug.data.labels import baseline
 from adjplug.effects.measures import percent
-from adjplug.plots.style import BLUE, GREY, INK, PLAIN_TEXT, RED, Labels, label
+from adjplug.plots.forest import MARGIN_ROWS, ROW_INCHES, STYLE, draw_forest
+from adjplug.plots.style import BLUE, GREY, INK, RED, Labels, label
 
-ROW_INCHES, MARGIN_ROWS = 0.27, 3.4
 MOST_CONTRASTS = 6
 LONGEST_SET = 40  # characters
 VERDICTS = {
     "supported": "Supported: the set in blue reproduces the trial",
     "none_exists": "No adjustment set reproduces the trial",
     "undetermined": "Undetermined: no single set can be trusted",
-}
-STYLE: dict = PLAIN_TEXT | {
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.spines.left": False,
-    "axes.titlelocation": "left",
-    "axes.titlesize": 9.5,
-    "axes.titleweight": "bold",
-    "ytick.left": False,
-    "figure.constrained_layout.h_pad": 0.1,
-    "figure.constrained_layout.w_pad": 0.1,
 }
 
 
@@ -104,25 +90,3 @@ def draw_bars(ax: Axes, bars: list[tuple[str, str, float]]) -> None:
     ax.bar_label(drawn, list(map(percent, chances)), padding=3)
     ax.set(title="Probability of each hypothesis", xlim=(0, 1), ylim=(len(bars) - 0.4, -0.6))
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-
-
-def draw_forest(ax: Axes, rows: pd.DataFrame, looks: dict[str, tuple[str, str]], ratio: bool) -> None:
-    spread = (rows["upper"] - rows["lower"]).replace([0, np.inf], np.nan).fillna(1).median()
-    style = f".{max(0, 1 - int(np.floor(np.log10(spread))))}f"  # two digits of a typical interval's width
-    texts, figures = [], []
-    for at, row in enumerate(rows.to_dict("records")):
-        text, colour = looks[row["source"]] if row["kind"] == "set" else (row["source"], INK)
-        ax.plot([row["lower"], row["upper"]], [at, at], color=colour)
-        ax.plot(row["estimate"], at, {"set": "o", "combined": "D"}.get(row["kind"], "s"), color=colour)
-        texts.append(text)
-        figures.append(f"{row['estimate']:{style}} ({row['lower']:{style}} to {row['upper']:{style}})")
-    if ratio:
-        ax.set_xscale("log")
-        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-        low, high = ax.get_xlim()
-        ax.xaxis.set_minor_formatter(StrMethodFormatter("{x:g}") if high < 8 * min(low, 1) else NullFormatter())
-    ax.axvline(int(ratio), color=GREY, linewidth=0.7, linestyle=":")
-    ax.set_yticks(range(len(texts)), texts)
-    ax.set_ylim(len(texts) - 0.4, -0.6)
-    for at, text in enumerate(figures):
-        ax.text(1.02, at, text, transform=ax.get_yaxis_transform(), va="center", color=INK)

@@ -83,7 +83,7 @@ def plot_roles(result: Any, *, most: int = 12, labels: Labels = None) -> Figure:
     text to show for them.
     """
     marks = dict.fromkeys(result.adjustment_set or (), "adjust for")
-    if result.evidence and result.evidence.witness is not None:
+    if result.adjustment_set is not None and result.evidence and result.evidence.witness is not None:
         witness = result.evidence.witness
         marks[witness] = "witness, in the set" if witness in marks else "witness"
     boxes = fill_boxes(result, marks, most, labels)
@@ -154,10 +154,12 @@ def join(ax: Axes, start: tuple[float, float], end: Any, **style: Any) -> None:
 def draw_captions(ax: Axes, result: Any, marks: set[str | None]) -> None:
     chosen = result.adjustment_set
     if chosen is None:
-        title, basis = "No adjustment set", "Undetermined, so the roles are tentative"
+        title, basis = "No adjustment set", f"{result.verdict.capitalize()}, so the roles are tentative"
     else:
         title = f"Adjust for {len(chosen)} column{'s' * (len(chosen) > 1)}" if chosen else "Adjust for nothing"
-        basis = "Supported by the data" if result.verdict == "supported" else "Assuming no hidden confounders"
+        basis = {"supported": "Supported by the data", "compatible": "Compatible with the data"}.get(
+            result.verdict, "Assuming no hidden confounders"
+        )
     ax.text(GAP, 20, title, size=12, weight="bold", color=INK)
     ax.text(GAP, 35, f"{basis}; {result.rows_used:,} rows" if result.rows_used else basis, size=FONT, color=GREY)
     note = "Roles are the labels of LDP's partition. A line stands for a path, not necessarily a direct effect."

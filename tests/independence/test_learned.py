@@ -13,7 +13,7 @@ from adjplug.structure.scores import family_cost, linear_score, table_score
 def learn(data, make_score):
     table = read_table(data, *data.columns[:2])
     names, columns = list(table.columns), list(range(data.shape[1]))
-    best = plausible_dags(make_score(Encoding(table), columns), columns, (0, 1), ())[0]
+    best = plausible_dags(make_score(Encoding(table), columns), columns, (0, 1), {})[0]
     return Graph([(names[a], names[b]) for a, _, b in best.edges], nodes=names).cpdag()
 
 

@@ -25,7 +25,7 @@ def advice(inquiry: Inquiry, decision: Decision, unit: float) -> str:
         mends = [f"- {name}: {obstacle(inquiry, name)}" for name in decision.untested[:10]]
         return "\n".join(
             [
-                f"{listing(decision.untested)} may confound, and could not be tested. Mend each, or name it in forbid=.",
+                f"{listing(decision.untested)} may confound, but could not be tested. Mend each or name it in forbid=.",
                 *mends,
             ]
         )
@@ -46,7 +46,7 @@ def obstacle(inquiry: Inquiry, name: Name) -> str:
     if name in table.vast:
         return f"It has {table.columns[name].size:,} levels. Declare it in pretreatment= to adjust for it."
     if table.is_sparse(name):
-        return f"It has values in only {table.count([name]):,} of {table.size:,} rows. Fill them in, or name it in require=."
+        return f"Only {table.count([name]):,} of {table.size:,} rows have it. Fill them in, or name it in require=."
     return "Too many columns are tied to the pair to place them all. Declare those that precede it in pretreatment=."
 
 
@@ -58,7 +58,7 @@ def from_the_data(inquiry: Inquiry, decision: Decision, unit: float) -> Iterator
             f"{shortage(inquiry)} effect() gives an interval that allows for that."
         )
     elif inquiry.scarce:
-        yield f"Add rows: the direction of edges shows only from about {ENOUGH_FOR_EDGES // 2:,} in each arm. {shortage(inquiry)}"
+        yield f"Add rows: cause and effect show from about {ENOUGH_FOR_EDGES // 2:,} in each arm. {shortage(inquiry)}"
     if (
         inquiry.linear
         and inquiry.facts.test([inquiry.x], inquiry.y, list(decision.best)).p.item() >= inquiry.facts.alpha
@@ -88,15 +88,15 @@ def from_knowledge(inquiry: Inquiry, decision: Decision) -> Iterator[str]:
     strength = dict(zip(inquiry.near, inquiry.facts.test(inquiry.near, inquiry.y, [inquiry.x]).strength, strict=True))
     suspects = {*(v for v in inquiry.around.neighbours(inquiry.x) if v in unknown), *inquiry.tied_to_both(unknown, ())}
     if suspects:
-        ranked = sorted(suspects, key=lambda column: -strength[column])
-        yield f"Declare in pretreatment= those that {x} cannot affect among {listing(inquiry.names[v] for v in ranked)}."
+        ranked = (inquiry.names[v] for v in sorted(suspects, key=lambda column: -strength[column]))
+        yield f"Declare in pretreatment= those that {x} cannot affect among {listing(ranked)}."
     if inquiry.known.nothing_hidden:
         yield f"Declare in pretreatment= every column that {x} cannot affect, which gives a set."
     else:
         yield f"Name in instruments= a strong cause of {x} that reaches {y} only through it."
-        yield "If the baseline columns hold every confounder, list them in pretreatment= and pass assume_no_hidden_confounders=True."
+        yield "If the columns in pretreatment= hold every confounder, pass assume_no_hidden_confounders=True."
     if decision.candidates:
-        yield f"alternatives() gives the range of the effect over {len(decision.candidates)} candidate_sets, which the data cannot tell apart."
+        yield "alternatives() gives the range of the effect over the candidate_sets, which the data cannot tell apart."
     else:
         yield "alternatives() shows how much the choice of set matters."
     yield "If a trial has published its results, use FAS."

@@ -16,7 +16,7 @@ EARLY_ROLES = (Role.CONFOUNDER, Role.CAUSE_OF_OUTCOME, Role.INSTRUMENT)
 
 
 def ask_contingency_tables(inquiry: Inquiry, roles: dict[int, Role]) -> Inquiry | None:
-    """The inquiry with its DAGs fitted to tables. That is slow, so Algorithm 1's candidate must pass the plain tests."""
+    """The inquiry with its DAGs fitted to tables. That is slow, so Algorithm 1's candidate must pass plain tests."""
     x, y, test, alpha, linear = inquiry.x, inquiry.y, inquiry.facts.test, inquiry.facts.alpha, inquiry.linear
     if linear is None or not all(linear.encoding.columns[column].discrete for column in (x, y, *inquiry.near)):
         return None

@@ -10,6 +10,7 @@ a small bias often cancel.
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Generic, TypeVar
 
 from adjplug.effects.instruments import bias_by_witnesses
@@ -17,6 +18,8 @@ from adjplug.effects.reference import Bias
 from adjplug.errors import DataError
 from adjplug.independence.robust import closer_look
 from adjplug.methods.ldp.inquiry import Inquiry
+from adjplug.methods.ldp.members import WEAK_ALPHA
+from adjplug.methods.ldp.outvoting import is_outvoted
 
 T = TypeVar("T")
 
@@ -34,6 +37,7 @@ class Evidence(Generic[T]):
     bias: Bias
     declared: bool = False  # the user vouches for them as instruments
     signed: bool = True  # whether the bias's direction is known
+    stake: float = float("inf")  # half the effect, or the confounding that the set removes if that is larger
 
     @property
     def witness(self) -> T | None:
@@ -45,7 +49,8 @@ class Evidence(Generic[T]):
         return self.bias.bound
 
     def verdict(self, tolerance: float) -> str | None:
-        return self.bias.verdict(tolerance, WIDEST_COMPATIBLE)
+        """Witnesses whose bound exceeds the stake would have agreed with anything, so their agreement says nothing."""
+        return self.bias.verdict(tolerance, min(WIDEST_COMPATIBLE * tolerance, self.stake))
 
 
 def weigh(inquiry: Inquiry, chosen: Sequence[int], before: Collection[int]) -> Evidence[int] | None:
@@ -61,6 +66,11 @@ def weigh(inquiry: Inquiry, chosen: Sequence[int], before: Collection[int]) -> E
         return None
     if inquiry.linear is None:
         return Evidence(tuple(witnesses), bias_by_tests(inquiry, chosen, witnesses[0]), signed=False)
+    # Declared columns are on the user's word, and confounders of equal strength are common among them.
+    if not inquiry.known.declared and is_outvoted(
+        inquiry.linear.covariances([x, y, *chosen, *witnesses]), x, y, chosen, witnesses
+    ):
+        return None
     return None if overlooked(inquiry, witnesses[0], [x, *chosen]) else compare(inquiry, chosen, witnesses)
 
 
@@ -82,20 +92,23 @@ def compare(
     beside: Sequence[int] = (),
     declared: bool = False,
 ) -> Evidence[int] | None:
-    """The set against these witnesses. One may itself be confounded, so it is read given every declared column."""
+    """The set against these witnesses. One may be confounded, so it is read given declared columns that may matter."""
     if inquiry.linear is None:
         return Evidence(tuple(witnesses), bias_by_tests(inquiry, chosen, witnesses[0]), declared, signed=False)
-    others = [v for v in inquiry.baseline if v not in inquiry.incomplete]
+    others = [v for v in inquiry.baseline if v not in (*inquiry.incomplete, *chosen, *witnesses)]
+    others = list(
+        compress(others, declared | ~(inquiry.facts.test(others, inquiry.y, [inquiry.x, *chosen]).p > WEAK_ALPHA))
+    )
     held = [v for v in dict.fromkeys([*chosen, *beside, *others]) if v not in witnesses]
-    encoding = inquiry.linear.encoding
+    encoding = inquiry.encoding
     members, instruments, given = ([encoding.table.names[v] for v in some] for some in (chosen, witnesses, held))
     try:
-        bias = bias_by_witnesses(
+        found = bias_by_witnesses(
             inquiry.table, encoding.terms, [*members, *inquiry.vast], instruments, [*given, *inquiry.vast]
         )
     except DataError:  # their gaps leave too few rows
         return None
-    return bias and Evidence(tuple(witnesses), bias, declared)
+    return found and Evidence(tuple(witnesses), found[0], declared, stake=found[1])
 
 
 def bias_by_tests(inquiry: Inquiry, chosen: Sequence[int], witness: int) -> Bias:
@@ -109,6 +122,6 @@ def bias_by_tests(inquiry: Inquiry, chosen: Sequence[int], witness: int) -> Bias
 
 def overlooked(inquiry: Inquiry, witness: int, given: Sequence[int]) -> bool:
     """Whether the witness reaches the outcome through a curve or a product, which the tests do not see."""
-    encoding = inquiry.linear.encoding
+    encoding = inquiry.encoding
     column, *held = (encoding.table.names[v] for v in (witness, *given))
     return closer_look(encoding.table, encoding.terms, column, held) < CLOSER_LOOK_ALPHA

@@ -7,7 +7,7 @@ from adjplug.graphs.roles import Role
 from adjplug.methods.ldp.decision import Decision
 from adjplug.methods.ldp.inquiry import Inquiry
 
-UNPLACED = {
+NOT_PLACED = {
     Role.CONFOUNDER: "It looks like a confounder, but the data does not show that it precedes the exposure.",
     Role.CAUSE_OF_OUTCOME: "It looks like a cause of the outcome alone, which no set needs.",
     Role.INSTRUMENT: "It looks like an instrument, which would only add noise.",
@@ -79,7 +79,7 @@ def guess(inquiry: Inquiry, decision: Decision, column: int, role: Role, is_susp
         role = role if role in (Role.CONFOUNDER, Role.POST) else Role.UNRESOLVED
         reason = "Tied to both the exposure and the outcome, but not declared, so left out."
     elif column not in decision.before:
-        reason = UNPLACED[role]
+        reason = NOT_PLACED[role]
     else:
         role = Role.INSTRUMENT if role in (Role.CHILD_OF_EXPOSURE, Role.INSTRUMENT_OR_CHILD) else role
         role = Role.UNRESOLVED if role is Role.POST and column in inquiry.known.declared else role

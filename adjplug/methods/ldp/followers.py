@@ -4,34 +4,36 @@ If the exposure separates a column from one of its causes, that column descends 
 same when two paths happen to cancel, so a DAG fitted without the declaration must agree.
 """
 
+from itertools import compress, permutations
+
 from adjplug.methods.ldp.inquiry import Inquiry
 from adjplug.structure.learned import plausible_dags
 from adjplug.structure.scores import linear_score
 
 CLEAR_TIE = 6.0
-SEPARATED = 2.5
+NO_TIE = 2.5
 
 
 def followers(inquiry: Inquiry) -> list[int]:
     if inquiry.linear is None:
         return []
-    x, strength = inquiry.x, inquiry.facts.strength
-    around = [v for v in inquiry.around.neighbours(x) if v in inquiry.known.unaffected]
+    x, test = inquiry.x, inquiry.facts.test
+    declared = [v for v in inquiry.near if v in inquiry.known.unaffected]
+    ties = dict(zip(declared, test(declared, x).strength, strict=True))
+    tied = [v for v in declared if ties[v] > CLEAR_TIE]
 
-    def is_separated(column: int, cause: int) -> bool:
-        others = [v for v in around if v not in (column, cause)]
-        return any(
-            strength(column, cause, given) > CLEAR_TIE and strength(column, cause, [*given, x]) < SEPARATED
-            for given in ([], others)
-        )
+    def separated_from(cause: int, many: list[int], given: list[int]) -> set[int]:
+        many = [v for v in many if v != cause and v in inquiry.known.declared]
+        apart = (test(many, cause, given).strength > CLEAR_TIE) & (test(many, cause, [*given, x]).strength < NO_TIE)
+        return set(compress(many, apart))
 
-    suspects = [
-        v
-        for v in around
-        if v in inquiry.known.declared and any(is_separated(v, cause) for cause in around if cause != v)
-    ]
+    suspects = set().union(*(separated_from(cause, tied, []) for cause in tied))
+    around = [v for v in inquiry.around.neighbours(x) if v in tied]
+    for column, cause in permutations(around, 2):
+        suspects |= separated_from(cause, [column], [v for v in around if v not in (column, cause)])
     if not suspects:
         return []
     nodes = sorted([x, inquiry.y, *inquiry.near])
     dags = plausible_dags(linear_score(inquiry.linear.all_rows, nodes), nodes, (x, inquiry.y), {})
-    return [v for v in suspects if all(v in dag.cpdag().children(x) for dag in dags)]
+    best, *rivals = (dag.cpdag() for dag in dags)
+    return sorted(suspects.intersection(best.children(x)).difference(*(rival.parents(x) for rival in rivals)))

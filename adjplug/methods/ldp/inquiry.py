@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from adjplug.data import Name
+from adjplug.data import Encoding, Name
 from adjplug.independence.linear import LinearTest
 from adjplug.independence.screening import tied_to_both
 from adjplug.knowledge import Knowledge
@@ -34,6 +34,11 @@ class Inquiry:
     @property
     def covariates(self) -> list[int]:
         return [column for column in range(len(self.names)) if column not in (self.x, self.y)]
+
+    @property
+    def encoding(self) -> Encoding:
+        assert self.linear
+        return self.linear.encoding
 
     def named(self, columns: Collection[int]) -> tuple[Name, ...]:
         return tuple(self.names[column] for column in sorted(columns))

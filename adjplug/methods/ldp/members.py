@@ -139,5 +139,5 @@ def moves_exposure(inquiry: Inquiry, column: int, given: Sequence[int]) -> bool:
         rows = complete_rows(inquiry.table, names)
     except DataError:
         return True
-    test = LinearTest(Encoding(rows, inquiry.linear.encoding.terms))
+    test = LinearTest(Encoding(rows, inquiry.encoding.terms))
     return not test(rows.numbers(names[:1]), rows.pair[0], rows.numbers(names[1:])).p.item() >= COSTLY_ALPHA

@@ -89,7 +89,7 @@ class LDPResult(Answer):
 
     def _refutation(self) -> Iterator[str]:
         if self.failed_controls:
-            yield f"Given those, {self.exposure} still seems to affect {listing(self.failed_controls)}, which it cannot."
+            yield f"Even then, {self.exposure} seems to affect {listing(self.failed_controls)}, which it cannot."
         if self.evidence and self.evidence.bias.is_rejected:
             size = rounded(abs(self.evidence.bias.estimate) * self.unit, 2)
             yield f"Read as an instrument, {listing(self.evidence.witnesses)} gives an effect that differs by {size}."
@@ -106,8 +106,9 @@ class LDPResult(Answer):
             yield f"Adding one of these would move the estimate: {moves}. Add any that came before {self.exposure}."
         elif self.taken_as_later:
             yield (
-                f"Undeclared, and so left out, though tied to both {self.exposure} and {self.outcome} as a confounder is: "
-                f"{listing(self.taken_as_later, len(self.taken_as_later))}. Declare any that came before {self.exposure}."
+                f"Undeclared and left out, though tied to both {self.exposure} and {self.outcome} like a confounder: "
+                f"{listing(self.taken_as_later, len(self.taken_as_later))}. "
+                f"Declare any that came before {self.exposure}."
             )
 
     def _shapes(self) -> list[str]:

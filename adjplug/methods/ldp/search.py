@@ -65,7 +65,7 @@ def by_name(inquiry: Inquiry, decision: Decision, roles: dict[int, Role], unit: 
 
 def with_rows(found: LDPResult, inquiry: Inquiry) -> LDPResult:
     """The findings, with what only a table can tell."""
-    table, known_terms = inquiry.table, inquiry.linear.encoding.terms
+    table, known_terms = inquiry.table, inquiry.encoding.terms
     members = found.best_set if found.adjustment_set is not None or found.evidence else ()
     terms = refine(table, members, known_terms)
     others = (

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from adjplug.data import Name
+from adjplug.effects.gaps import may_confound_despite_gaps
 from adjplug.independence.screening import may_confound, unread_suspects
 from adjplug.methods.ldp.inquiry import Inquiry
 
@@ -14,7 +15,7 @@ def untested(inquiry: Inquiry, chosen: Sequence[int]) -> list[Name]:
         return []
     covered = known.declared if known.has_baseline else inquiry.covariates
     sparse = [inquiry.names[v] for v in covered if v in inquiry.sparse and v not in chosen]
-    suspects = [name for name in sparse if may_confound(table, table.columns[name])]
+    suspects = [name for name in sparse if may_confound_despite_gaps(table, name)]
     if known.has_baseline:
         return suspects
     # The fitted DAGs hold only so many columns. They speak for the others unless those are still tied to both.

@@ -15,7 +15,7 @@ class Finding(NamedTuple):
     evidence: Evidence[int] | None
 
     def verdict(self, inquiry: Inquiry) -> str | None:
-        return self.evidence and self.evidence.verdict(inquiry.tolerance)
+        return self.evidence.verdict(inquiry.tolerance) if self.evidence else None
 
 
 def find(inquiry: Inquiry, before: Collection[int]) -> Finding:
@@ -82,5 +82,7 @@ def with_undeclared(inquiry: Inquiry, chosen: Sequence[int], before: Collection[
         rest = [v for v in members if v != column]
         if (without := compare(inquiry, rest, evidence.witnesses, wider)) is None or not without.bias.is_rejected:
             members = rest
+    if inquiry.linear and inquiry.facts.independent([inquiry.x], inquiry.y, members):
+        return None  # a mediator would explain the effect away just so
     finding = Finding(members, compare(inquiry, members, evidence.witnesses, wider, evidence.declared))
     return finding if finding.verdict(inquiry) and not set(members) <= set(inquiry.known.declared) else None

@@ -1,0 +1,56 @@
+"""Estimates and their intervals, one above another."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter, StrMethodFormatter
+
+from adjplug.plots.style import GREY, INK, PLAIN_TEXT
+
+ROW_INCHES, MARGIN_ROWS = 0.27, 3.4
+STYLE: dict = PLAIN_TEXT | {
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.spines.left": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 9.5,
+    "axes.titleweight": "bold",
+    "ytick.left": False,
+    "figure.constrained_layout.h_pad": 0.1,
+    "figure.constrained_layout.w_pad": 0.1,
+}
+
+
+@plt.rc_context(STYLE)  # type: ignore[operator]
+def plot_alternatives(alternatives: pd.DataFrame, *, title: str = "", measure: str = "difference") -> Figure:
+    """A forest plot of the frame that a result's `alternatives` returns."""
+    figure, ax = plt.subplots(figsize=(7.5, ROW_INCHES * (len(alternatives) + MARGIN_ROWS + 1)), layout="constrained")
+    draw_forest(ax, alternatives.assign(source=alternatives.index, kind=None), {}, ratio="ratio" in measure)
+    ax.set(title=title, xlabel=measure.replace("_", " ").capitalize())
+    return figure
+
+
+def draw_forest(ax: Axes, rows: pd.DataFrame, looks: dict[str, tuple[str, str]], ratio: bool) -> None:
+    spread = (rows["upper"] - rows["lower"]).replace([0, np.inf], np.nan).fillna(1).median()
+    style = f".{max(0, 1 - int(np.floor(np.log10(spread))))}f"  # two digits of a typical interval's width
+    texts, figures = [], []
+    for at, row in enumerate(rows.to_dict("records")):
+        text, colour = looks[row["source"]] if row["kind"] == "set" else (row["source"], INK)
+        ax.plot([row["lower"], row["upper"]], [at, at], color=colour)
+        ax.plot(row["estimate"], at, {"set": "o", "combined": "D"}.get(row["kind"], "s"), color=colour)
+        texts.append(text)
+        ends = f"{row['lower']:{style}} to {row['upper']:{style}}" if pd.notna(row["lower"]) else "no estimate"
+        figures.append(f"{row['estimate']:{style}} ({ends})" if pd.notna(row["estimate"]) else ends)
+    if ratio:
+        ax.set_xscale("log")
+        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        low, high = ax.get_xlim()
+        ax.xaxis.set_minor_formatter(StrMethodFormatter("{x:g}") if high < 8 * min(low, 1) else NullFormatter())
+    ax.axvline(int(ratio), color=GREY, linewidth=0.7, linestyle=":")
+    ax.set_yticks(range(len(texts)), texts)
+    ax.set_ylim(len(texts) - 0.4, -0.6)
+    for at, text in enumerate(figures):
+        ax.text(1.02, at, text, transform=ax.get_yaxis_transform(), va="center", color=INK)
