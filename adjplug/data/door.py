@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from adjplug.data.columns import (
+    MOST_CODES,
     Column,
     ConstantColumnError,
     IdleColumnError,
@@ -21,7 +22,7 @@ from adjplug.data.columns import (
 from adjplug.data.frames import as_pandas, split_weights
 from adjplug.data.identifiers import CodeTest, identifies_rows
 from adjplug.data.labels import are_numbers, level_numbers
-from adjplug.data.names import Name, as_names, check_names, in_order, listing
+from adjplug.data.names import Name, as_names, check_names, in_order, listing, show
 from adjplug.data.sampling import Sampling
 from adjplug.data.table import Table, check_rows
 from adjplug.data.text import FIGURE, read_labels, read_objects
@@ -145,10 +146,8 @@ def read_end(what: str, name: Name, series: pd.Series, sampling: Sampling, kind:
     try:
         column = read_column(name, series, sampling, kind)
         if kind is None:
-            check_tame(
-                series, column, stray_codes(column, sampling) if column.discrete else wild_values(column, sampling)
-            )
-            texts = [level for level in column.levels or () if isinstance(level, str) and FIGURE.fullmatch(level)]
+            check_tame(series, column, sampling, in_pair=True)
+            texts = [level for level in column.levels or () if isinstance(level, str) and FIGURE.match(level)]
             if len(texts) > 10 and not column.unordered:
                 raise UnreadableColumnError(f"holds numbers or dates as text, such as {texts[0]!r}. Convert it")
     except IdleColumnError as reason:
@@ -162,27 +161,35 @@ def read_end(what: str, name: Name, series: pd.Series, sampling: Sampling, kind:
 
 def read_covariate(name: Name, series: pd.Series, acts_as_codes: CodeTest, kind: Kind | None, declared: bool) -> Column:
     column = read_column(name, series, sampling := acts_as_codes.sampling, kind)
-    if kind is not None or column.discrete:
+    if kind is not None:
         return column
-    if not column.dated and acts_as_codes(column):
-        return as_categories(column.values, column.whole)
+    if not (column.discrete or column.dated) and acts_as_codes(column):
+        column = as_categories(column.values, column.whole)
+    if acts_as_codes.too_thin(column):
+        raise UnreadableColumnError(
+            f"has {column.size:,} levels, such as {show((column.levels or ())[:3])}, and too many rows are alone in "
+            "theirs to adjust for it. Merge the rare ones into larger groups, or if it is an amount, convert it and name it in numeric="
+        )
+    if column.size > MOST_CODES:
+        return column
     if column.whole and not declared and identifies_rows(column, sampling):
         raise IdleColumnError("is a row identifier: no whole number in it repeats")
-    check_tame(series, column, wild_values(column, sampling))
+    check_tame(series, column, sampling, in_pair=False)
     return column
 
 
-def check_tame(series: pd.Series, column: Column, wild: list[float]) -> None:
-    if not wild:
+def check_tame(series: pd.Series, column: Column, sampling: Sampling, in_pair: bool) -> None:
+    if not (wild := (stray_codes if column.discrete else wild_values)(column, sampling, in_pair)):
         return
     values = column.values if column.levels is None else column.by_level(column.levels)
     rows = np.isclose(values[:, None], wild, rtol=1e-12, atol=0)
     where = f"row {series.index[rows.any(axis=1)][0]}" if rows.sum() == 1 else f"{rows.sum():,} rows"
     tame = np.where(rows.any(axis=1), np.nan, values)
     raise UnreadableColumnError(
-        f"holds {listing(series.iloc[rows.argmax(axis=0)])} in {where}, far from all its other values. If that means "
-        "unknown, or is a slip or a total, replace it with NaN. If it is real, name the column in numeric=",
-        Column(tame, None, np.isnan(tame)),
+        f"holds {listing(series.iloc[rows.argmax(axis=0)])} in {where}, apart from all its other values. If that means "
+        "unknown, or is a slip or a total, replace it with NaN. If it is real, name the column in "
+        + ("categorical= or numeric=" if column.discrete else "numeric="),
+        as_categories(tame, whole=False) if column.discrete else Column(tame, None, np.isnan(tame)),
     )
 
 
@@ -194,7 +201,7 @@ def judgements(columns: Mapping[Name, Column], kinds: Mapping[Name, Kind]) -> di
             readings[name] = "one level whatever the case or spaces"
         elif name in kinds or column.unordered:
             continue
-        elif column.size > 2 and are_numbers(column.levels or ()):
+        elif column.size > 2 and sum(bool(FIGURE.match(str(one))) for one in column.levels or ()) > column.size / 2:
             readings[name] = "categories"
         elif column.whole or column.from_text:
             readings[name] = "dates" if column.dated else "amounts"

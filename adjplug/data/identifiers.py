@@ -1,17 +1,21 @@
 """Numbers that are labels: a row's identifier, or the code of a site or a diagnosis."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, fdtrc
+from scipy.special import fdtrc
 
 from adjplug.data.columns import MOST_CODES, Column
 from adjplug.data.sampling import Sampling
 
 JAGGED_ALPHA = 1e-5
 PROFILE_DEGREE = 4
-ROWS_PER_CODE = 2
+CLEAR_ALPHA, FAINT_ALPHA = 0.01, 0.2
+ROWS_PER_CODE = 1.2  # with fewer, the values hardly repeat
+ROWS_PER_LEVEL = 5  # with fewer, a measurement of households or of pairs can pass for their code
+MOST_ALONE = 0.05  # the share of rows that are alone in their level, and so keep its confounding
 
 
 def identifies_rows(column: Column, sampling: Sampling) -> bool:
@@ -34,9 +38,27 @@ class CodeTest:
         codes, values = pd.factorize(column.values, sort=True)
         if not MOST_CODES < len(values) <= self.sampling.size() / ROWS_PER_CODE:
             return False
+        sizes = np.bincount(codes + 1, self.sampling.counts)[1:]
+        if sizes.mean() < ROWS_PER_LEVEL and not (column.whole and self.tied_to_both(codes)):
+            return False
         # Heaping and rounding can make a measurement look jagged in one of the two, but it takes both to confound.
-        enough = all if looks_measured(np.bincount(codes + 1, self.sampling.counts)[1:]) else any
-        return enough(is_jagged(codes, response, self.sampling) for response in self.responses)
+        enough = all if looks_measured(sizes) else any
+        return enough(is_jagged(*one) for one in self.profiles(codes))
+
+    def profiles(self, codes: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        return (level_means(codes, response, self.sampling) for response in self.responses)
+
+    def tied_to_both(self, codes: np.ndarray) -> bool:
+        """Clearly to one, and perhaps to the other: thin levels give a test little power."""
+        clearer, fainter = sorted(chance_of_spread(*one) for one in self.profiles(codes))
+        return clearer < CLEAR_ALPHA and fainter < FAINT_ALPHA
+
+    def too_thin(self, column: Column) -> bool:
+        """Categories that may confound, and that leave many rows with no other to be compared with."""
+        if column.size <= MOST_CODES:
+            return False
+        sizes = np.bincount(column.values[column.known], self.sampling.counts[column.known])
+        return np.sum(sizes == 1) > MOST_ALONE * sizes.sum() and self.tied_to_both(column.values)
 
     @cached_property
     def responses(self) -> list[np.ndarray]:
@@ -61,24 +83,39 @@ def looks_measured(sizes: np.ndarray) -> bool:
     )
 
 
-def is_jagged(codes: np.ndarray, response: np.ndarray, sampling: Sampling) -> bool:
-    """Whether the response's means differ between neighbouring values about as much as between any two.
-
-    Along an amount they do not, whatever the curve, since it has few steps (von Neumann 1941).
-    """
+def level_means(codes: np.ndarray, response: np.ndarray, sampling: Sampling) -> tuple[np.ndarray, np.ndarray]:
+    """The response's centred mean at each value, in standard deviations within a value; and the people there."""
     rows = (codes >= 0) & ~np.isnan(response)
     codes, response, weights = codes[rows], response[rows], sampling.counts[rows]
     counts = np.bincount(codes, weights)
     seen = np.flatnonzero(counts)
-    if len(seen) < 3 or counts.sum() < ROWS_PER_CODE * len(seen) or not np.ptp(response):
-        return False
+    if len(seen) < 3 or counts.sum() <= len(seen) or not np.ptp(response):
+        return np.zeros(3), np.full(3, 2.0)
     response = response - np.average(response, weights=weights)
     response /= np.sqrt(np.average(response**2, weights=weights))
     means, counts = np.bincount(codes, response * weights)[seen] / counts[seen], counts[seen]
     noise = max(1 - counts @ means**2 / counts.sum(), 1e-9) / (1 - len(seen) / counts.sum())
-    sizes = 1 / (1 / counts[1:] + 1 / counts[:-1])  # of each comparison between neighbours
-    jumps = sizes @ np.diff(means) ** 2 / noise
-    between_neighbours = (jumps - len(sizes)) / sizes.sum() / 2
-    between_any = (counts @ means**2 / noise - len(sizes)) / counts.sum()
+    return means / np.sqrt(noise), counts
+
+
+def chance_of_spread(means: np.ndarray, counts: np.ndarray) -> float:
+    """The p-value of the one-way analysis of variance."""
+    between = len(means) - 1
+    return float(fdtrc(between, counts.sum() - len(means), counts @ means**2 / between))
+
+
+def is_jagged(means: np.ndarray, counts: np.ndarray) -> bool:
+    """Whether the means differ between neighbouring values about as much as between any two.
+
+    Along an amount they do not, whatever the curve, since it has few steps (von Neumann 1941).
+    """
+    jumps, noises = np.diff(means) ** 2, 1 / counts[1:] + 1 / counts[:-1]
+    jumps, noises = np.delete([jumps, noises], np.argmax(jumps / noises), axis=1)  # an amount may have one, as at zero
     # Neighbouring comparisons share a mean, which costs a third of their degrees of freedom.
-    return bool(chdtrc(len(sizes) / 1.5, jumps / 1.5) < JAGGED_ALPHA and between_neighbours > between_any / 3)
+    if fdtrc(len(jumps) / 1.5, counts.sum() - len(means), np.mean(jumps / noises)) > JAGGED_ALPHA:
+        return False
+    # Values count alike once their means are clear, or one step beside a heap (12 years of school) would decide.
+    spread = max(counts @ means**2 - len(jumps), 0) / counts.sum()
+    trust = 1 / (1 / counts + spread)
+    between_any = np.average((means - np.average(means, weights=trust)) ** 2 - 1 / counts, weights=trust)
+    return bool(np.average(jumps - noises, weights=1 / (noises + 2 * spread)) / 2 > between_any / 3)

@@ -23,13 +23,14 @@ from adjplug.data.sampling import Sampling
 
 ROWS_PER_LABEL = 20  # with so many, adjusting for each value is sound whether it is a code or an amount
 FEW_LABELS = 24
-MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-DAY_NAME = "(mon|tue|wed|thu|fri|sat|sun)[a-z]*"
-# This only tells what to refuse. Nothing is parsed by it.
-FIGURE = re.compile(
-    rf"(?=.*\d)([\W\d]|{MONTH}|{DAY_NAME}|(?<=\d)(t|e|st|nd|rd|th))+([^\W\d]{{1,7}}(/\w+)?\W*)?", re.IGNORECASE
-)
-SERIAL_NUMBER = re.compile(r"[\d -]+")
+MOST_WORDS = 60  # in a column of figures: units, months and days. Addresses and hexadecimal keys have more
+MONTH_OR_DAY = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-zA-Z]{0,6}"
+CURRENCY = r"[A-Z]{3} |[^\W\d]{1,3}(\$|\. )"
+CAPTION = r"[^\W\d]+[ :=]+(?=-?\d+[.,]\d)"  # before a fraction, as in "BMI 23.4"
+# A figure begins with its number, and a label such as "ward 3" does not. This only tells what to refuse.
+FIGURE = re.compile(rf"({CURRENCY}|{CAPTION}|({MONTH_OR_DAY}\W+){{1,2}})?\W*\d")
+NUMBERS, DATES = ("integer", "floating", "mixed-integer-float", "decimal"), ("date", "datetime")
+SERIAL_NUMBER = re.compile(r"(\d[ -]?){9,}")  # more digits than a date has
 
 
 def read_objects(name: Name, series: pd.Series, sampling: Sampling, as_labels: bool) -> Column:
@@ -39,19 +40,19 @@ def read_objects(name: Name, series: pd.Series, sampling: Sampling, as_labels: b
     except (TypeError, NotImplementedError):
         raise IdleColumnError("holds lists or other containers") from None
     labels = pd.Series(
-        [None if isinstance(one, str) and not one.strip() else one for one in distinct.tolist()], dtype=object
+        [None if isinstance(one, str | bytes) and not one.strip() else one for one in distinct.tolist()], dtype=object
     )
     content = types.infer_dtype(labels)
-    is_text = content in ("string", "mixed", "mixed-integer")
+    is_text = content not in (*NUMBERS, *DATES, "boolean")  # times of day and the like count as their text
     long_text = is_text and len(labels) > MOST_CODES and not as_labels
-    if long_text or content in ("integer", "floating", "mixed-integer-float", "decimal"):
+    if long_text or content in NUMBERS:
         try:
             numbers = labels.astype(float)
         except (ValueError, TypeError):
             pass
         else:
             return replace(read_numbers(name, np.append(numbers, np.nan)[codes]), converted=True, from_text=is_text)
-    if long_text or content in ("date", "datetime"):
+    if (long_text and content == "string") or content in DATES:
         with suppress(ValueError, TypeError):
             return replace(read_days(np.append(as_days(labels), np.nan)[codes]), from_text=is_text)
     if is_text and not as_labels:
@@ -63,19 +64,22 @@ def read_objects(name: Name, series: pd.Series, sampling: Sampling, as_labels: b
 def check_not_figures(name: Name, codes: np.ndarray, labels: pd.Series, sampling: Sampling) -> None:
     """Refuse numbers and dates that could not be parsed, unless they make sound categories."""
     sizes = pd.Series(np.bincount(codes + 1, sampling.counts, len(labels) + 1)[1:])[labels.notna()]
-    texts = labels.dropna().map(str).str.strip()
-    figures = texts.map(lambda text: bool(FIGURE.fullmatch(text[:60])))
+    texts = labels.dropna().astype(str).astype(object).str.strip()
+    figures = texts.str.match(FIGURE).astype(bool)
     if figures.sum() < 2 or (
         sizes[figures].sum() < sizes.sum() / 2 and figures.sum() <= max(MOST_CODES, len(texts) / 2)
     ):
         return
-    if sizes.max() == 1 and texts.str.len().nunique() == 1 and texts.map(SERIAL_NUMBER.fullmatch).all():
+    if sizes.max() == 1 and texts.str.len().nunique() == 1 and texts.str.fullmatch(SERIAL_NUMBER).all():
         return
-    words = ~texts.str.contains(r"\d")
-    if not words.any() and len(texts) <= max(FEW_LABELS, sizes.sum() / ROWS_PER_LABEL):
+    if len({*re.findall(r"[^\W\d]+", " ".join(texts[figures].head(2_000)))}) > MOST_WORDS:
         return
     numbers = pd.to_numeric(texts, errors="coerce").reindex(labels.index)
-    faults = texts[words] if words.any() else texts[numbers.isna()]
+    words = ~texts.str.contains(r"\d")
+    spoilt = words.any() and numbers.count() > figures.sum() / 2  # unlike bands of age beside "unknown"
+    if not spoilt and len(texts) <= max(FEW_LABELS, sizes.sum() / ROWS_PER_LABEL):
+        return
+    faults = pd.concat([texts[words], texts[numbers.isna() & ~words]])
     readable = None
     if sizes[numbers.notna()].sum() > sizes.sum() / 2:
         with suppress(IdleColumnError):

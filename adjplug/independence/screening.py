@@ -8,7 +8,7 @@ import numpy as np
 
 from adjplug.data import Column, Encoding, Name, Table
 from adjplug.data.columns import MOST_LEVELS
-from adjplug.data.identifiers import CodeTest, is_jagged
+from adjplug.data.identifiers import CodeTest
 from adjplug.independence.auto import AutoTest
 from adjplug.independence.base import Test
 from adjplug.independence.boundary import boundary
@@ -53,8 +53,8 @@ def may_confound(table: Table, column: Column | None) -> bool:
     if column is None:
         return True
     if column.size > MOST_LEVELS:
-        codes = CodeTest([table.columns[table.exposure], table.columns[table.outcome]], table.sampling)
-        return all(is_jagged(column.values, response, table.sampling) for response in codes.responses)
+        pair = [table.columns[table.exposure], table.columns[table.outcome]]
+        return CodeTest(pair, table.sampling).tied_to_both(column.values)
     trio = replace(table.only(()), columns={**table.only(()).columns, UNREAD: column})
     if trio.count(trio.names) < FEWEST_TELLING_ROWS:
         return True

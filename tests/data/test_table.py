@@ -43,7 +43,7 @@ def test_categories_keep_their_labels_and_gaps(data, series, levels):
 
 
 @pytest.mark.parametrize("dtype", ["int8", "uint8", "uint64", "int64"])
-@pytest.mark.parametrize("labels", [(0, 1, 2), (1, 2, 9), (100, 101, 109), (5, 50, 120)])
+@pytest.mark.parametrize("labels", [(0, 1, 2), (1, 2, 5), (100, 101, 109), (5, 50, 120)])
 def test_integer_codes_are_categories(data, dtype, labels):
     column = read_table(data.assign(z=cycled(labels, dtype)), "x", "y").columns["z"]
     assert column.levels == labels

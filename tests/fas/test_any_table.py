@@ -1,4 +1,4 @@
-"""Whatever the table and the trial, FAS gives a coherent result or a DataError."""
+"""Whatever the table and the trial, FAS gives a coherent result, unless rows or levels are lacking."""
 
 import numpy as np
 import pandas as pd
@@ -54,10 +54,12 @@ def test_a_result_is_coherent(kinds, rows, levels, per_arm, reports, seed):
         trial = Trial(counts, marginals=marginals)
     else:
         trial = Trial.from_means({arm: (rng.normal(arm), 1.5, per_arm) for arm in (0, 1)}, marginals=marginals)
-    try:
-        fit = fas(data, "x", "y", trial)
-    except DataError:
+    lacks_a_level = not {0, 1} <= set(x) or (levels and len(set(y)) < levels)
+    if lacks_a_level or len(data[["x", "y", *marginals]].dropna()) < 20:
+        with pytest.raises(DataError, match=r"has no rows with|is constant|Too few rows"):
+            fas(data, "x", "y", trial)
         return
+    fit = fas(data, "x", "y", trial)
     assert (fit.adjustment_set is not None) == (fit.verdict == "supported")
     assert (fit.estimate is None) == (fit.verdict == "none_exists" and fit.selected)
     assert fit.ranking["probability"].sum() == pytest.approx(1)

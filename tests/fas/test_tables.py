@@ -149,7 +149,7 @@ def test_bad_trials(make, message):
         ({"trial": Trial({"A": {0: 5, 1: 5}}), "exposure": "cased"}, "ambiguous"),
         ({"trial": counts_of(ADJUSTED)}, "must be an adjplug.Trial"),
         ({"trial": [trial_of(ADJUSTED), LINEAR_TRIAL]}, "one form"),
-        ({"trial": LINEAR_TRIAL, "outcome": "cased"}, "not numbers"),
+        ({"trial": LINEAR_TRIAL, "outcome": "cased", "categorical": "cased"}, "not numbers"),
         ({"outcome": "age"}, "from_means"),
         ({"exposure": "age"}, "trial's arms"),
         ({"require": "c", "forbid": ["c"]}, "both required and forbidden"),

@@ -123,8 +123,8 @@ def test_with_few_rows_supported_sets_seldom_hold_a_mediator_or_collider():
     studies = (regression_study(rng, 200, rows=600) for _ in range(30))
     sets = [fas(study.data, "x", "y", study.trial).adjustment_set for study in studies]
     holds_one = [any(name.startswith("a") for name in members) for members in sets if members is not None]
-    assert len(holds_one) >= 12
-    assert np.mean(holds_one) < 0.3
+    assert len(holds_one) >= 15
+    assert sum(holds_one) <= 1
 
 
 def test_a_member_that_nothing_places_before_the_exposure_is_named_until_settled():

@@ -8,6 +8,7 @@ from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
+from scipy.special import expit, logit
 
 from adjplug.data import Name, Table, in_order
 from adjplug.data.frames import weighting
@@ -26,7 +27,7 @@ from adjplug.methods.fas.network import Network
 from adjplug.methods.fas.outcomes import Means, Results
 from adjplug.methods.fas.personal import Personal
 from adjplug.methods.fas.population import Population, fit_population
-from adjplug.methods.fas.priors import SetPrior
+from adjplug.methods.fas.priors import NO_SET_PRIOR, SetPrior
 from adjplug.methods.fas.question import Question, read_question
 from adjplug.methods.fas.regression import Regression, for_regression
 from adjplug.methods.fas.result import FASResult, Scored
@@ -141,8 +142,7 @@ def fas(
     )
     if prior == "graphical":
         set_prior = graphical_prior(table, names, set_prior, generator, progress)
-    untested = (*question.untested, *candidates.untested)
-    if untested:  # it may be the confounder, so only a trial that can win against long odds supports a set
+    if candidates.untested:  # it may be the confounder, so only a trial that can win against long odds supports a set
         set_prior = replace(set_prior, no_set=max(set_prior.no_set, NO_SET_IF_UNTESTED))
     scorer = Scorer(results, np.cumsum(reports) * reports, rows, names, set_prior.no_set)
     model, hypotheses, doubts = predict(question, candidates, populations, set_prior, scorer, generator, progress)
@@ -151,7 +151,7 @@ def fas(
     result = conclude(question, candidates, model, hypotheses, doubts, posterior, selected, tolerance)
     if result.verdict == "supported" and result.extrapolated_share > NOTABLE_GAP:
         warnings.warn(overlap_note(result), AdjplugWarning, stacklevel=2)
-    return replace(result, weighting=weighting(weights), untested=untested)
+    return replace(result, weighting=weighting(weights))
 
 
 def predict(
@@ -195,7 +195,11 @@ def conclude(
     def doubtful(chosen: int, tolerance: float) -> tuple[Name, ...]:
         return tuple(compress(names, doubts(hypotheses.sets[chosen], tolerance)))
 
-    verdict = decide(probabilities, no_set, own.mean(1), posterior.particles, results.scale, doubtful, tolerance)
+    # Long odds on account of an untested column withhold a set, but only the trial can say that none exists.
+    wariness = logit(NO_SET_IF_UNTESTED) - logit(NO_SET_PRIOR) if candidates.untested else 0
+    refuted = bool(no_set > expit(wariness))
+    estimates = own.mean(1)
+    verdict = decide(probabilities, no_set, estimates, posterior.particles, results.scale, doubtful, tolerance, refuted)
     members = tuple(name for name, inside in zip(names, hypotheses.sets[verdict.chosen], strict=True) if inside)
     failed = failed_controls(question.whole, question.knowledge.controls, members)
     if failed and verdict.name == "supported":
@@ -214,6 +218,7 @@ def conclude(
         **FASResult.about(table, rows.covariates) | {"set_aside": {**table.set_aside, **candidates.set_aside}},
         declared=in_order(name for name in question.knowledge.declared if name in table.columns),
         failed_controls=failed,
+        untested=candidates.untested,
         curved=terms.curved,
         terms=terms,
         participants=tuple(question.participants),
@@ -233,7 +238,7 @@ def conclude(
             sets=hypotheses.sets[order],
             probabilities=probabilities[order],
             log_scores=posterior.log_scores[order],
-            estimates=own.mean(1)[order],
+            estimates=estimates[order],
             draws=own[order[:SETS_WITH_DRAWS]],
             inclusion=np.average(hypotheses.sets, 0, posterior.valid + 1e-300),
         ),

@@ -1,6 +1,5 @@
 """Which covariates to consider, on which rows, and with which model."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -8,12 +7,12 @@ from itertools import compress
 import numpy as np
 
 from adjplug.data import Covariances, Encoding, Name, Table, Terms, in_order
+from adjplug.data.table import FEWEST_ROWS
 from adjplug.data.thinning import compact
-from adjplug.effects.gaps import complete_rows
+from adjplug.effects.gaps import complete_rows, may_confound_despite_gaps
 from adjplug.effects.least_squares import TIE_ALPHA, LeastSquares
-from adjplug.errors import AdjplugWarning
 from adjplug.independence.linear import LinearTest
-from adjplug.independence.screening import may_confound, screen, tied_to_both
+from adjplug.independence.screening import change_nothing, screen, tied_to_both
 from adjplug.independence.shapes import plain_curves, refine
 from adjplug.methods.fas.network import table_cells
 from adjplug.methods.fas.priors import MOST_DRIFT
@@ -26,6 +25,7 @@ LARGEST_TABLE = 150_000  # cells, over all subsets, in a network: seven three-le
 MOST_UNSCREENED = 60
 MOST_SCREENED = 120
 FEWEST_KEPT = 1_000  # rows that a confounder with missing values must leave
+CROWDED = f"Over {MOST_SCREENED} columns are more strongly tied to the pair. Name it in require=, or pass fewer."
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class Candidates:
     terms: Terms  # the curves and products found so far
     tabular: bool  # few and categorical, so that a network may serve
     set_aside: dict[Name, str]
-    untested: tuple[Name, ...]  # those of them that may confound
+    untested: tuple[Name, ...]  # columns that may confound, and that no set can hold
 
 
 def choose_candidates(question: Question, progress: bool) -> Candidates:
@@ -43,7 +43,7 @@ def choose_candidates(question: Question, progress: bool) -> Candidates:
     fixed = [name for name in (*knowledge.require, *question.reported) if name in table.columns]
     names = [name for name in table.covariates if name not in question.barred]
     set_aside: dict[Name, str] = {}
-    terms = Terms()
+    terms, untested = Terms(), list(question.untested)
 
     def tabular(some: Iterable[Name]) -> bool:
         return table_cells(table, {*some, *fixed}) <= LARGEST_TABLE
@@ -57,9 +57,12 @@ def choose_candidates(question: Question, progress: bool) -> Candidates:
             compress(kept, least_squares(sample, terms, kept).smallest(required | True, required, MOST_DRIFT))
         )
         # Weak confounders add up, so a declared column is a candidate even without a clear tie.
-        wanted = [*needed, *related, *(name for name in kept if name in knowledge.pretreatment)]
+        wanted = [*needed, *(name for name in kept if name in related or name in knowledge.pretreatment)]
+        needed = [name for name in needed if not only_sharpens(sample, name, needed)]
         usable, costly = affordable(sample, fixed, needed, [*wanted, *kept])
-        set_aside = {name: why for name, why in costly.items() if name in wanted}
+        crowded = dict.fromkeys((name for name in related if name not in kept), CROWDED)
+        set_aside = {name: why for name, why in costly.items() if name in wanted} | crowded
+        untested += [*crowded, *(name for name in costly if name in wanted and may_confound_despite_gaps(sample, name))]
         names = [name for name in usable if name in wanted]
         by_network = tabular(names)
         for name in usable:  # a network takes all that it has room for, since a linear screen can miss a tie
@@ -68,9 +71,8 @@ def choose_candidates(question: Question, progress: bool) -> Candidates:
 
     used = in_order({*names, *fixed})
     rows = compact(complete_rows(table, used), np.inf if by_network else MOST_ROWS)
-    untested = tuple(name for name in set_aside if may_confound(table, table.columns[name]))
     chosen = tuple(name for name in used if name not in question.barred)
-    return Candidates(chosen, rows, terms, by_network, set_aside, untested)
+    return Candidates(chosen, rows, terms, by_network, set_aside, tuple(untested))
 
 
 def least_squares(rows: Table, terms: Terms, names: Sequence[Name]) -> LeastSquares:
@@ -101,16 +103,17 @@ def shortlist(
         for v in others
         if len(names) <= MOST_UNSCREENED or rows.names[v] in question.knowledge.pretreatment
     ]
-    if len(related) > MOST_SCREENED:
-        warnings.warn(
-            f"More than {MOST_SCREENED} columns are tied to both the exposure and the outcome. "
-            "Only the most strongly tied are considered; `require` adds others.",
-            AdjplugWarning,
-            stacklevel=2,
-        )
     required = [name for name in in_order(question.knowledge.require) if name in rows.columns]
     kept = list(dict.fromkeys([*list(dict.fromkeys(kept))[:MOST_SCREENED], *required]))
-    return kept, related[:MOST_SCREENED], refine(rows, kept, curves)
+    return kept, related, refine(rows, kept, curves)
+
+
+def only_sharpens(rows: Table, name: Name, needed: list[Name]) -> bool:
+    """Whether a column with gaps is no confounder, alone or beside the others, and so is not worth any rows."""
+    if not rows.columns[name].has_gaps or may_confound_despite_gaps(rows, name):
+        return False
+    others = [other for other in needed if not rows.columns[other].has_gaps]
+    return change_nothing(complete_rows(rows, [*others, name]), others, [name])
 
 
 def affordable(
@@ -125,8 +128,8 @@ def affordable(
     set_aside, total = {}, people([])
     for name in dict.fromkeys([*needed, *others]):
         enough = min(FEWEST_KEPT, total / 2) if name in needed else 0.95 * total
-        if (left := people([*kept, name])) >= min(enough, people(kept)):
+        if (left := people([*kept, name])) >= min(max(enough, FEWEST_ROWS), people(kept)):
             kept.append(name)
         else:
-            set_aside[name] = f"It may matter, but its missing values would leave only {left:,.0f} rows."
+            set_aside[name] = f"Its gaps would leave only {left:,.0f} rows. Fill them in, or name it in require=."
     return kept, set_aside

@@ -29,6 +29,7 @@ def decide(
     scale: Counts | Means,
     doubtful: Callable[[int, float], tuple[Name, ...]],
     tolerance: float | None,
+    refuted: bool,
 ) -> Verdict:
     """Support the most probable set whose own estimate is probably close to the truth, with no member in doubt."""
     if isinstance(scale, Counts):
@@ -45,7 +46,7 @@ def decide(
         return Verdict(name, int(chosen), float(np.mean(errors < tolerance)), float(tolerance), ())
 
     if no_set > 0.5:
-        return verdict("none_exists", order[0])
+        return verdict("none_exists" if refuted else "undetermined", order[0])
     rivals = (verdict("supported", i) for i in order if probabilities[i] >= RIVAL_ODDS * probabilities.max())
     close = next((one for one in rivals if one.closeness >= CONFIDENCE), None)
     if close is None:

@@ -14,7 +14,7 @@ MOST_EXPLAINED = 5
 
 def summary(fit: Any) -> list[str]:
     lines = [f"FAS: the effect of {fit.exposure} on {fit.outcome}, from {fit.rows_used:,} rows and {trials(fit)}."]
-    lines += [*verdict_lines(fit), *estimate_lines(fit)]
+    lines += [*verdict_lines(fit), *untested_lines(fit), *estimate_lines(fit)]
     if fit.draws is not None and fit.shift_probability > NOTABLE_SHIFT:
         lines.append(
             f"With probability {percent(fit.shift_probability)} the trial drew on another population than the "
@@ -22,10 +22,6 @@ def summary(fit: Any) -> list[str]:
         )
     if fit.verdict != "none_exists" and fit.extrapolated_share >= 0.001:
         lines.append(overlap_note(fit))
-    lines += [
-        f"{name} may confound, but could not be used. {fit.set_aside[name]} Or name it in forbid=."
-        for name in fit.untested[:MOST_EXPLAINED]
-    ]
     return lines
 
 
@@ -47,6 +43,8 @@ def verdict_lines(fit: Any) -> list[str]:
     if fit.verdict == "supported":
         advice = f"adjust for {listing(fit.best_set, 40)}" if fit.best_set else "no adjustment is needed"
         return [f"Supported: {advice}.", f"That set's own estimate {close}. {no_set}"]
+    if fit.verdict == "none_exists" and fit.untested:
+        return [f"No adjustment set without {listing(fit.untested)}: the other columns do not account for the trial."]
     if fit.verdict == "none_exists":
         return [
             f"No adjustment set: none reproduces the trial. {no_set}",
@@ -58,6 +56,8 @@ def verdict_lines(fit: Any) -> list[str]:
             f"Undetermined: given {braces(fit.best_set)}, the best set, {fit.exposure} still seems to affect "
             f"{listing(fit.failed_controls)}, which it cannot. A confounder may be unmeasured."
         ]
+    if fit.untested and not fit.doubtful:
+        return [f"Undetermined: the trial is too small to vouch for a set that lacks {listing(fit.untested)}."]
     if fit.doubtful:
         return [
             f"Undetermined: neither the rows nor the trial rule out that {fit.exposure} affects "
@@ -69,6 +69,13 @@ def verdict_lines(fit: Any) -> list[str]:
         "Undetermined: the trial is too small to tell the sets apart, or the rows too few to trust any of them.",
         f"The best is {braces(fit.best_set)}, whose own estimate {close}. {no_set}",
         "More trials or rows, or knowledge given as `pretreatment`, `require` or `forbid`, could settle it.",
+    ]
+
+
+def untested_lines(fit: Any) -> list[str]:
+    return [
+        f"{name} may confound, and could not be used. {fit.set_aside[name]} If no set needs it, name it in forbid=."
+        for name in fit.untested[:MOST_EXPLAINED]
     ]
 
 
