@@ -1,7 +1,6 @@
 """EconML's estimators, on the set's terms and for the target that was asked for."""
 
 from copy import copy
-from inspect import signature
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 from dowhy.causal_estimator import CausalEstimate
 from dowhy.causal_estimators.econml import Econml
 from scipy.special import ndtri
+from sklearn.utils.validation import has_fit_parameter
 
 from adjplug.data import listing
 from adjplug.dowhy import private
@@ -23,7 +23,7 @@ class GuardedEconml(Guarded, Econml):
         options.setdefault("init_params", {})
         super().__init__(identified_estimand, **options)
         self.encoders.raw_modifiers = True
-        self.copies = int("sample_weight" not in signature(self.estimator.fit).parameters)
+        self.copies = int(not has_fit_parameter(self.estimator, "sample_weight"))
 
     def fit(self, data: pd.DataFrame, effect_modifier_names: Any = None, **options: Any) -> Self:
         modifiers = list(dict.fromkeys([*(effect_modifier_names or ()), *self.terms.modifiers]))

@@ -17,11 +17,16 @@ from adjplug.dowhy.estimators import ESTIMATORS, Averaging, CrossFitted, cross_f
 from adjplug.dowhy.features import relabelled
 from adjplug.dowhy.frame import Prepared, in_target, prepare, repeated
 from adjplug.effects.arms import Dose
+from adjplug.effects.effect import Effect
+from adjplug.effects.measures import rounded
+from adjplug.effects.reference import usual_tolerance
 from adjplug.errors import DataError, NotIdentifiedError
 from adjplug.independence.shapes import refine
 from adjplug.seeding import global_seed
 
-OVERLAP_ROWS = 10_000
+BY_ARMS = [kind for kind in ESTIMATORS.values() if not issubclass(kind, Averaging | CrossFitted)]
+CHECKED_ROWS = 10_000
+MOST_STRAY = 4.0  # standard errors of the doubly robust estimate
 
 
 def estimate_effect(
@@ -64,7 +69,7 @@ def estimate_effect(
     Raises
     ------
     NotIdentifiedError
-        If the arms do not overlap in the target, or a modifier could spoil the set.
+        If the arms do not overlap in the target, the estimator does not balance them, or a modifier is not safe.
 
     Examples
     --------
@@ -97,7 +102,7 @@ def estimate_effect(
 
     if guarded:
         parameters |= parameters.pop("init_params", {})
-        if not adjusted and not issubclass(guarded, Averaging | CrossFitted):
+        if not adjusted and guarded in BY_ARMS:
             # The other five refuse an empty set, for which each of them is the difference of the arms' means.
             guarded = ESTIMATORS["linear_regression"]
         parameters |= {"units": units} if issubclass(guarded, Averaging) else {}
@@ -106,28 +111,31 @@ def estimate_effect(
     else:
         frame = repeated(frame, (treatment, outcome), 1)
     check_question(method, guarded, prepared, units)
+    ours = None
     if isinstance(units, pd.DataFrame):
         units = units.rename(columns=labels)
         terms = replace(terms, modifiers=tuple(name for name in terms.modifiers if name in units))
     elif adjusted and guarded is not CrossFitted:
-        cross_fitted(frame, plain, terms, units, OVERLAP_ROWS)  # to refuse the targets that it refuses
+        ours = cross_fitted(frame, plain, terms, units, CHECKED_ROWS)  # it refuses a target without overlap
     if guarded:
         witnessed = estimand.witnessed
         parameters |= {"terms": terms, "doubt": witnessed and witnessed.doubt(*prepared.contrast)}
-        method = f"{guarded.__module__}.{guarded.__name__}"
+        method_path = f"{guarded.__module__}.{guarded.__name__}"
 
     model = dowhy.CausalModel(frame[list(labels.values())], treatment, outcome, common_causes=adjusted)
     private.set_rows(model, frame)  # DoWhy would log that our own columns are not in its graph
     with global_seed(0):
         estimate = model.estimate_effect(
             plain,
-            f"{prefix}.{method}",
+            f"{prefix}.{method_path if guarded else method}",
             *prepared.arms,
             target_units=units,
             effect_modifiers=[labels[name] for name in modifiers if name in labels],
             method_params=parameters,
             **options,
         )
+    if ours and guarded in BY_ARMS:
+        check_balance(method, estimate.value, ours, frame[outcome].std())
     estimate.prepared_data, estimate.source = frame, (data, estimand)
     again = partial(estimate_effect, data, estimand, method_name, **asked)
     estimate.estimate_conditional_effects = partial(conditional_effects, again, method_params or {}, modifiers)
@@ -155,13 +163,22 @@ def check_parameters(parameters: dict[str, Any]) -> None:
 def check_question(method: str, guarded: type | None, prepared: Prepared, units: Any) -> None:
     """DoWhy's estimators answer another question, in silence, when they cannot answer the one asked."""
     is_dose, is_ours = isinstance(prepared.contrast[2], Dose), guarded in ESTIMATORS.values()
-    by_arms = guarded is not None and is_ours and not issubclass(guarded, Averaging | CrossFitted)
+    by_arms = guarded in BY_ARMS
     if by_arms and is_dose:
         raise DataError(f"{method} compares two arms, and these are doses. Use backdoor.adjplug or a regression.")
     words = ["ate", *([] if is_dose else ["att", "atc"]), *(["overlap"] if guarded is CrossFitted else [])]
     if not (units in words if isinstance(units, str) else not by_arms if callable(units) else not is_ours):
         ways = listing(map(repr, words)) + ("" if by_arms else ", or a function that picks rows")
         raise DataError(f"With this treatment, {method} takes as target_units only {ways}.")
+
+
+def check_balance(method: str, value: float, ours: Effect, spread: float) -> None:
+    """Scores and matches can leave much of the confounding, as they do with hundreds of small clinics."""
+    if abs(value - ours.estimate) > max(MOST_STRAY * ours.standard_error, usual_tolerance(spread, None)):
+        raise NotIdentifiedError(
+            f"{method} does not balance the set on these rows: it gives {rounded(value)}, far from the cross-fitted "
+            f"{rounded(ours.estimate)}. Use backdoor.adjplug."
+        )
 
 
 def with_modifiers(estimand: Estimand, modifiers: tuple) -> tuple:

@@ -19,6 +19,7 @@ from dowhy.causal_estimators.propensity_score_matching_estimator import Propensi
 from dowhy.causal_estimators.propensity_score_stratification_estimator import PropensityScoreStratificationEstimator
 from dowhy.causal_estimators.propensity_score_weighting_estimator import PropensityScoreWeightingEstimator
 from scipy.special import ndtri, stdtrit
+from sklearn.utils.validation import has_fit_parameter
 
 from adjplug.data import Sampling, Terms, read_table
 from adjplug.data.thinning import at_most
@@ -253,7 +254,27 @@ class FadingClipping(Guarded):
 
 
 class PropensityScoreWeighting(FadingClipping, PropensityScoreWeightingEstimator):
-    pass
+    """Takes the rows' weights exactly, unless the user's model of the score cannot."""
+
+    def fit(self, data: pd.DataFrame, *args: Any, **kwargs: Any) -> Self:
+        model = self.propensity_score_model
+        self.copies = 0 if model is None or has_fit_parameter(model, "sample_weight") else Guarded.copies
+        super().fit(data, *args, **kwargs)
+        if ROW_WEIGHT in data and not self.copies:
+            self.propensity_score_model.fit(
+                private.features_of(self), data[self.pair[0]], sample_weight=weights_of(data)
+            )
+        return self
+
+    def estimate_effect(self, data: pd.DataFrame, *args: Any, **kwargs: Any) -> CausalEstimate:
+        found = super().estimate_effect(data, *args, **kwargs)
+        if ROW_WEIGHT in data and not self.copies:
+            scores, (x, y) = found.propensity_scores.to_numpy(), (data[name].to_numpy() for name in self.pair)
+            weights = weights_of(data) * {"att": scores, "atc": 1 - scores}.get(private.units_of(self), 1)
+            found.value = np.average(y, weights=weights * x / scores) - np.average(
+                y, weights=weights * (1 - x) / (1 - scores)
+            )
+        return found
 
 
 class PropensityScoreMatching(TieAveraging, PropensityScoreMatchingEstimator):

@@ -14,6 +14,8 @@ pair_of = attrgetter("_treatment", "_outcome")
 estimand_type_of = attrgetter("_estimand_type")
 modifiers_of = attrgetter("_effect_modifiers")  # of a model
 modifier_names_of = attrgetter("_effect_modifier_names")  # of a fitted estimator
+features_of = attrgetter("_observed_common_causes")
+units_of = attrgetter("_target_units")
 interval_method_of = attrgetter("_confidence_intervals")
 test_method_of = attrgetter("_significance_test")
 

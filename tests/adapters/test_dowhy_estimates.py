@@ -318,6 +318,17 @@ def test_scores_near_zero_are_not_clipped_into_a_bias():
     assert estimate(adjusting(data, ["c"]), WEIGHTING).value == pytest.approx(2, abs=0.06)
 
 
+def test_weights_that_leave_many_small_clinics_unbalanced_are_refused():
+    rng = np.random.default_rng(0)
+    clinic = rng.integers(400, size=3_000)
+    push = rng.standard_normal(400)[clinic]
+    x = rng.random(len(push)) < expit(push)
+    data = pd.DataFrame({"x": x, "y": x + push + rng.normal(0, 0.5, len(x)), "clinic": [f"c{at}" for at in clinic]})
+    with pytest.raises(NotIdentifiedError, match="does not balance"):
+        estimate(adjusting(data, ["clinic"]), WEIGHTING)
+    assert estimate(adjusting(data, ["clinic"]), "adjplug").value == pytest.approx(1, abs=0.08)
+
+
 @every_estimator
 def test_gaps_that_follow_the_outcome_do_not_bias_the_estimate(method):
     rng = np.random.default_rng(0)

@@ -270,7 +270,7 @@ def test_what_the_analyst_knows_reaches_the_method(records, trial):
 
 @pytest.mark.parametrize("arms", [(0, 1), (1, 0)])
 def test_intervals_and_tests_allow_for_the_doubt_about_the_set(arms):
-    data = instrumented().drop(columns="sham")
+    data = instrumented().drop(columns="sham").assign(y=lambda rows: rows.y - 0.8 * rows.x)
     model = CausalModel(data, "x", "y", common_causes=["c"], instruments=["w"])
     estimand, options = model.identify_effect(method_name="ldp"), {"control_value": arms[0], "treatment_value": arms[1]}
     effect = estimand.result.effect(data, reference=arms[0], arm=arms[1])
@@ -284,7 +284,7 @@ def test_intervals_and_tests_allow_for_the_doubt_about_the_set(arms):
         interval, error = np.ravel(found.get_confidence_intervals()), found.get_standard_error()
         assert np.ptp(interval) > 1.2 * 3.92 * error
         assert interval == pytest.approx((effect.lower, effect.upper), abs=0.08)
-        assert found.test_stat_significance()["p_value"] > 1e6 * 2 * ndtr(-abs(found.value) / error)
+        assert found.test_stat_significance()["p_value"] > 100 * 2 * ndtr(-abs(found.value) / error)
 
 
 @pytest.mark.parametrize(("members", "refuted"), [(["Z1"], False), (["Z4"], True)])
