@@ -23,6 +23,7 @@ _FLAGS = {
     "selected": ("selected", "s"),
 }
 _FLAG_OF = {alias: flag for flag, aliases in _FLAGS.items() for alias in aliases}
+_OLDER_CODE = re.compile(r"(?![\s\S]*(->|<-|[{[]))\s*\S+[ \t]+[1EOAU]+([ \t]+@\S+)?[ \t]*\r?\n")
 
 
 @dataclass
@@ -41,6 +42,8 @@ def read(text: Any) -> dict[str, Any]:
         raise TypeError(f"Expected dagitty text, not {type(text).__name__}.")
     if len(text) > MAX_CHARACTERS:
         raise DataError(f"dagitty text may have up to {MAX_CHARACTERS:,} characters, and this has {len(text):,}.")
+    if _OLDER_CODE.match(text):  # the grammar would take it for a list of nodes
+        raise DataError("This is dagitty's older model code. Convert it in R, with dagitty::dagitty(text).")
     edges: list[Edge] = []
     attributes: dict[str, dict[str, str]] = {}
     try:
@@ -58,11 +61,6 @@ def read(text: Any) -> dict[str, Any]:
         raise DataError(f"dagitty text of type {keyword!r} is no causal graph. Start it with dag, pdag, mag or pag.")
     if not attributes:
         raise DataError("The dagitty text has no nodes.")
-    if not edges and not re.search(r"[{[]", text):  # bare names, which is all that the older code would read as
-        raise DataError(
-            "The dagitty text has no edges. If it is dagitty's older model code, convert it in R with "
-            "dagitty::dagitty(text). If the graph has no edges, write it as dag { ... }."
-        )
     if keyword == "digraph" and "latent" in attributes.get("node", {}):
         raise DataError("DOT's defaults for nodes are not read. Mark each latent node itself, as in U [observed=no].")
     if selected := [node for node, about in attributes.items() if "selected" in about]:

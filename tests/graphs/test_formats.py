@@ -84,6 +84,7 @@ def test_dagitty_attribute_aliases():
         ("pga { a -> b }", "no causal graph"),
         ("", "no nodes"),
         ("X E\nY O\nC 1\n\nC X Y\nX Y", "older model code"),
+        ("\nC 1 @0.5,-1\r\nX E @1,2\r\n\r\nC X", "older model code"),
         ("digraph { node [observed=no] U -> X }", "defaults"),
         ("dag { s [selected] }", "selection bias"),
         pytest.param("{" * 2000 + "}" * 2000, "too deeply", id="deep"),
