@@ -20,9 +20,11 @@ summary(found, rows = 12)
 plot(found)
 
 # The formula reads codes as categories, and bends where a straight line would miss.
-model <- lm(formula(found), nhefs)
-cat(sprintf("Quitting adds %.2f kg.\n", coef(model)[["qsmk"]]))
-confint(model, "qsmk")
+coef(lm(formula(found), nhefs))[["qsmk"]]
+
+# How much did adjusting matter? And the effect itself, in kg.
+plot(alternatives(found, nhefs))
+effect(found, nhefs)
 
 ## Does job training raise earnings? LaLonde, by matching ---------------------------------------------------------
 
@@ -36,6 +38,9 @@ as_dagitty(found)
 doubt <- "dag { motivation [latent]  {motivation age educ race married nodegree re74 re75} -> {treat -> re78} }"
 validate(found, doubt)
 
+# Few controls resemble the trainees, and fewer trainees the controls, so ask about those who could have been either.
+effect(found, lalonde, target = "overlap")
+
 ## Do statins cause muscle pain? Simulated records, and a real trial ----------------------------------------------
 
 set.seed(1)
@@ -48,5 +53,8 @@ records$myalgia <- ifelse(runif(20000) < (0.005 + 0.1 * records$over_60) * (1 + 
 stomp <- trial(rbind(atorvastatin = c(yes = 19, no = 184), placebo = c(yes = 10, no = 207)))
 fit <- fas(records, "drug", "myalgia", stomp)
 summary(fit)
-subset(comparison(fit, "ratio", reference = "placebo"), outcome == "yes")
 plot(fit)
+subset(comparison(fit, "ratio", reference = "placebo"), outcome == "yes")
+
+# The risk ratio from the records and the trial together, with its interval.
+subset(contrast(fit, "ratio", reference = "placebo"), outcome == "yes")

@@ -37,3 +37,6 @@ print(adjplug.r.validate(["frailty"], graph).verdicts)
 
 # %% Without the graph's directions, can the effect still be identified? Ask its equivalence class.
 print(adjplug.r.validate(found, graph.cpdag()))
+
+# %% The set is valid in the graph, so here is the effect, with its interval.
+print(found.effect(data))

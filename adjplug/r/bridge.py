@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from adjplug.alternatives import Alternatives
-from adjplug.data import Terms
+from adjplug.data import Sampling, Terms
 from adjplug.data.columns import as_numbers
+from adjplug.data.door import read_column
 from adjplug.data.formula import short_knots
 from adjplug.effects.reference import Doubt
 from adjplug.errors import AdjplugWarning, DataError, NotIdentifiedError
@@ -54,6 +55,11 @@ def _result(found: Answer, *properties: str) -> dict[str, Any]:
     knots = [short_knots(terms.bases[name]) if name in terms.bases else [] for name in members]
     products = [[members.index(name) + 1 for name in pair] for pair in terms.products]
     return _packed(found, *properties) | {"knots": knots, "products": products}
+
+
+def _codes(data: pd.DataFrame) -> pd.DataFrame:
+    column = read_column("column", data["column"], Sampling.plain(len(data)), "categories")
+    return data.assign(column=column.by_level(range(column.size)))
 
 
 def _trial(results: Any, marginals: Any = None, continuous: bool = False) -> str:
@@ -101,6 +107,7 @@ _CALLS: dict[str, Callable[..., Any]] = {
     "effect": lambda found, **options: _packed(found.effect(**options), "estimate", "lower", "upper", "p_value"),
     "alternatives": _alternatives,
     "numbers": lambda data: data.apply(as_numbers),
+    "codes": _codes,
     "trial": _trial,
     "validate": lambda **arguments: _packed(cross_check(**arguments), "valid", "reason"),
     "dagitty": lambda **arguments: marked_graph(**arguments).to_dagitty(),

@@ -12,7 +12,8 @@
 #'   * `adjustment_set`: when supported, the names to adjust for or `character(0)`; otherwise `NULL`.
 #'   * `estimate`: a row per arm and a column per outcome level, or one called `mean`; or `NULL`.
 #'   * `ranking`: each hypothesis with its probability and its own estimate.
-#'   * `inclusion`, `no_set_probability` and `empty_strata`; `untested`: columns that could not be used, and may confound.
+#'   * `inclusion`, `no_set_probability` and `empty_strata`.
+#'   * `untested`: columns that could not be used, and may confound.
 #'   * `tolerance`, `failed_controls`, `rows_lost`, `gaps`, `readings` and `set_aside`, as for [ldp()].
 #' @examplesIf reticulate::py_module_available("adjplug")
 #' set.seed(1)

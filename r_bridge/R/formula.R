@@ -3,7 +3,7 @@
 model_terms <- function(found, data, knots, products) {
   lines <- lapply(found$adjustment_set, function(name) {
     if (is.na(name) || !nzchar(name)) abort("A column that has to be adjusted for has no name. Name it.")
-    line_term(as.name(name), data[[name]], name %in% found$categorical)
+    line_term(found, name, data[[name]])
   })
   bends <- function(line, knots) lapply(unlist(knots), function(knot) call("pmax", line, knot))
   own <- unlist(Map(function(line, knots) c(line, bends(line, knots)), lines, knots[seq_along(lines)]))
@@ -15,17 +15,30 @@ pair_terms <- function(found, data) {
   lapply(c(exposure = "exposure", outcome = "outcome"), function(role) {
     name <- found[[role]]
     codes <- role == "exposure" && !as_text(name) %in% names(found$readings)
-    line_term(as.name(name), data[[name]], name %in% found$categorical, codes)
+    line_term(found, name, data[[name]], codes)
   })
 }
 
-line_term <- function(term, column, categorical, codes = categorical) {
+line_term <- function(found, name, column, codes = TRUE) {
+  term <- as.name(name)
   plain <- as_plain(column)
+  categorical <- name %in% found$categorical
   if (categorical && (is.factor(plain) || is.character(plain) || is.logical(plain))) {
-    return(if (identical(plain, column)) term else call("as_plain", term))
+    if (!identical(plain, column)) term <- call("as_plain", term)
+    untidy <- as_text(name) %in% names(found$readings) || any(grepl("^\\s*$", unique(plain), useBytes = TRUE))
+    return(if (untidy) merged_levels(term, plain) else term)
   }
   if (!is.numeric(column) || is.object(column)) term <- call("as_numbers", term)
   if (categorical && codes && length(unique(plain[!is.na(plain)])) > 2) call("factor", term) else term
+}
+
+# Left alone, a blank or a second spelling would be a level, and perhaps the one that the others are compared with.
+merged_levels <- function(term, column) {
+  codes <- call_python("codes", data = list2DF(list(column = column)))$column
+  firsts <- which(!duplicated(column) & !is.na(codes))
+  firsts <- firsts[order(if (is.factor(column)) column[firsts] else tolower(trimws(as_text(column[firsts]))))]
+  spellings <- as.character(column[firsts])
+  call("factor", term, levels = spellings, labels = spellings[match(codes[firsts], codes[firsts])])
 }
 
 # Dates, and numbers in any wrapping, by the code that read them for the search.

@@ -92,7 +92,7 @@ call_on_data <- function(.name, .environment, ...) {
   if (any(absent)) abort("`", names(given)[absent][[1]], "` is missing.")
   checked_frame(given$data)
   bare <- function(value) {
-    if (is.list(value) && !is.object(value)) lapply(unname(value), bare) else if (is.list(value)) value else unname(value)
+    if (!is.list(value)) unname(value) else if (is.object(value)) value else lapply(unname(value), bare)
   }
   options <- lapply(given[names(given) != "weights"], bare)
   do.call(call_python, c(list(.name, weights = encode_weights(given$weights), ...), options))

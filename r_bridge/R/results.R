@@ -29,7 +29,7 @@ new_object <- function(reply, class) {
 
 new_result <- function(reply, data, class) {
   # Names come back as UTF-8, which in another locale need not equal the data's own.
-  for (field in c("exposure", "outcome", "adjustment_set", "best_set", "declared", "followers", "categorical", "curved")) {
+  for (field in c("exposure", "outcome", "adjustment_set", "best_set", "declared", "categorical", "curved")) {
     if (!is.null(reply$fields[[field]])) {
       reply$fields[[field]] <- names(data)[match(reply$fields[[field]], as_text(names(data)))]
     }

@@ -65,7 +65,8 @@ A list of class \code{adjplug_fas}; see \code{\link[=effect]{effect()}}, \link{r
 \item \code{adjustment_set}: when supported, the names to adjust for or \code{character(0)}; otherwise \code{NULL}.
 \item \code{estimate}: a row per arm and a column per outcome level, or one called \code{mean}; or \code{NULL}.
 \item \code{ranking}: each hypothesis with its probability and its own estimate.
-\item \code{inclusion}, \code{no_set_probability} and \code{empty_strata}; \code{untested}: columns that could not be used, and may confound.
+\item \code{inclusion}, \code{no_set_probability} and \code{empty_strata}.
+\item \code{untested}: columns that could not be used, and may confound.
 \item \code{tolerance}, \code{failed_controls}, \code{rows_lost}, \code{gaps}, \code{readings} and \code{set_aside}, as for \code{\link[=ldp]{ldp()}}.
 }
 }

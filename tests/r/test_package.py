@@ -120,10 +120,11 @@ def test_exposed_results_have_their_methods_and_conditions(r):
 
 def test_the_r_vignette(library, tmp_path):
     printed = run("Rscript", ROOT / "vignettes/from_r.R", cwd=tmp_path, R_LIBS=library)
-    assert 3.0 < float(re.search(r"Quitting adds ([\d.]+) kg", printed)[1]) < 3.8
+    assert 3.0 < float(re.search(r"wt82_71 by ([\d.]+) \(95% interval", printed)[1]) < 3.8
 
 
 def test_the_validation_vignette(r, tmp_path):
     printed = run(sys.executable, ROOT / "vignettes/validation.py", cwd=tmp_path)
     assert "dagitty: valid" in printed
     assert "dagitty: not valid" in printed
+    assert "95% interval" in printed

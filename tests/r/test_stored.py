@@ -56,9 +56,10 @@ def test_each_saved_object_answers_as_it_did_when_saved(read, name):
       said <- Filter(Negate(is.null), s$answers[[name]])
       all.equal(said, lapply(ask[names(said)], function(f) f(s$saved[[name]])), tolerance = 1e-5)
     })
+    stopifnot("crude" %in% alternatives(s$saved$undetermined, s$data)$adjustment)
     stopifnot(abs(effect(s$saved$ldp, s$data)$estimate - 1) < 0.2, !fas(s$data, "x", "y", s$saved$trial)$selected)
     as.character(unlist(found))"""
-    assert list(read(name, differences)) == ["TRUE"] * 6
+    assert set(read(name, differences)) == {"TRUE"}
 
 
 def test_a_pickle_that_names_anything_else_is_refused_and_not_run(tmp_path):

@@ -55,6 +55,13 @@ test_that("the formula reads the exposure and the outcome as the search did", {
   expect_match(deparse1(formula(assumed(arms, "z", categorical = "x"))), "y ~ factor(x)", fixed = TRUE)
 })
 
+test_that("a blank is no level in the formula, and neither is a second spelling", {
+  data <- confounded(push, push)
+  blank <- replace(c("no", "yes")[data$x + 1], 1:100, "")
+  spelt <- ifelse(push > 0, toupper(blank), blank)
+  for (arms in list(blank, spelt, factor(spelt))) expect_two(replace(data, "x", list(arms)), 2900)
+})
+
 test_that("times within one day are adjusted for, as text too", {
   times <- as.POSIXct("2021-03-01 12:00", tz = "UTC") + round(7200 * push)
   for (column in list(times, format(times))) expect_two(confounded(push, column))
