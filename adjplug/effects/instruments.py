@@ -21,6 +21,7 @@ from adjplug.independence.robust import left_by, standardised
 
 MOST_COMPARED_ROWS = 200_000
 CHOICE_ALLOWANCE = 1.35  # a witness is found for agreeing with the set, so its error understates the doubt
+MOST_CROSSED_MEMBERS = 12  # features
 LEAST_PULL = 10.0  # the chi-square, past chance, with which instruments must predict the exposure
 
 
@@ -113,10 +114,11 @@ def bias_by_witnesses(
         return None
 
     # Without bias, the witnesses are unrelated to what the exposure and `held` leave of the outcome.
-    modifiers = (
-        product(x[None], terms.bases[name](rows[name])[: terms.bases[name].line_width])
-        for name in terms.only(held).modifiers
-    )
+    # Those may interact. A few members are all crossed with the exposure, and of many only those seen to modify it.
+    few = len(exposure) * sum(terms.bases[name].line_width for name in chosen) <= MOST_CROSSED_MEMBERS
+    crossed = dict.fromkeys([*terms.only(held).modifiers, *(chosen if few else ())])
+    factor = exposure if few else x[None]
+    modifiers = (product(factor, terms.bases[name](rows[name])[: terms.bases[name].line_width]) for name in crossed)
     left = left_by(given.plus(exposure, *modifiers), np.vstack([y, pulls]), sampling)
     residuals, pulls = left[0], left[1:]
     direction = first_stage @ pulls / pull

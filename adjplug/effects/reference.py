@@ -82,8 +82,8 @@ class Doubt(NamedTuple):
         return np.array([min(low[0], own[0]), max(high[1], own[1])]) if self.keeps_own else low
 
     def p_value(self, centre: float, error: float) -> float:
-        share = self.below(0, centre, error)
-        return 2 * max(min(share, 1 - share), float(ndtr(-abs(centre) / max(error, 1e-300))) * self.keeps_own)
+        share = min(self.below(0, centre, error), self._replace(shifts=-self.shifts).below(0, -centre, error))
+        return 2 * max(share, float(ndtr(-abs(centre) / max(error, 1e-300))) * self.keeps_own)
 
 
 def doubt(bias: Bias, trusted: bool, shift_of: Callable[[np.ndarray], np.ndarray] = np.negative) -> Doubt:

@@ -25,6 +25,10 @@ LEFT_OUT = {
     Role.ISOLATED: "it shows no tie to the exposure or the outcome",
     Role.UNRESOLVED: "it is not needed beside the set",
 }
+GUARDS = {
+    Role.INSTRUMENT: "though it looks like an instrument, it blocks any path too weak to see",
+    Role.POST: "though it looks like a collider, the rest of the set blocks its path",
+}
 GUESS = " That role is a guess."
 
 
@@ -62,6 +66,8 @@ def members(inquiry: Inquiry, decision: Decision, roles: dict[int, Role]) -> dic
             explained[column] = Explained(
                 Role.POST, "Declared, and so kept, but the data shows it to follow the exposure."
             )
+        elif not with_y < alpha and roles[column] in GUARDS and column not in inquiry.known.declared:
+            explained[column] = Explained(roles[column], f"{start}, and {GUARDS[roles[column]]}.{GUESS}", True)
         elif with_x < alpha or (given_rest < alpha and roles[column] is not Role.CAUSE_OF_OUTCOME):
             explained[column] = Explained(Role.CONFOUNDER, f"{start}, and it helps block confounding.")
         elif with_y < alpha:

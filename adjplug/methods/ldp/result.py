@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from math import isfinite
 from typing import Any
 
 import pandas as pd
@@ -85,7 +86,11 @@ class LDPResult(Answer):
                 f"and to {self.outcome} only through {self.exposure}."
             )
             bound, tolerance = rounded(self.evidence.bias_bound * self.unit, 2), rounded(self.tolerance, 2)
-            yield f"The effect's bias is below {bound} with 95% confidence, and the tolerance is {tolerance}."
+            yield (
+                f"The effect's bias is below {bound} with 95% confidence, and the tolerance is {tolerance}."
+                if isfinite(self.tolerance)
+                else f"The bias is below {bound} standard deviations of {self.outcome} for one of {self.exposure}."
+            )
 
     def _refutation(self) -> Iterator[str]:
         if self.failed_controls:
