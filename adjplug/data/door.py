@@ -25,12 +25,13 @@ from adjplug.data.labels import are_numbers, level_numbers
 from adjplug.data.names import Name, as_names, check_names, in_order, listing, show
 from adjplug.data.sampling import Sampling
 from adjplug.data.table import Table, check_rows
-from adjplug.data.text import FIGURE, read_labels, read_objects
+from adjplug.data.text import FEW_LABELS, FIGURE, read_labels, read_objects
 from adjplug.data.wild import stray_codes, wild_values
 from adjplug.errors import DataError
 from adjplug.progress import track
 
 MOST_COLUMNS = 50_000
+MOST_STRAYS = 3  # labels that are no numbers, in a factor whose others all are
 
 Kind = Literal["categories", "numbers"]
 
@@ -136,7 +137,9 @@ def read_column(name: Name, series: pd.Series, sampling: Sampling, kind: Kind | 
 def read_factor(name: Name, series: pd.Series, sampling: Sampling, kind: Kind | None) -> Column:
     """The frame calls it categories. But so does R call a column of numbers that one stray cell has spoilt."""
     labels = series.dtype.categories.tolist()
-    if kind != "categories" and len(labels) > sampling.size() / 5 and not are_numbers(labels):
+    strays = pd.to_numeric(pd.Series(labels, dtype=str), errors="coerce").isna().sum()
+    spoilt = len(labels) > FEW_LABELS and 0 < strays <= MOST_STRAYS
+    if kind != "categories" and (spoilt or (len(labels) > sampling.size() / 5 and not are_numbers(labels))):
         return read_objects(name, series.astype(object), sampling, as_labels=False)
     return replace(read_labels(series.array.codes, labels, sampling, kind == "categories"), unordered=True)
 
@@ -161,16 +164,15 @@ def read_end(what: str, name: Name, series: pd.Series, sampling: Sampling, kind:
 
 def read_covariate(name: Name, series: pd.Series, acts_as_codes: CodeTest, kind: Kind | None, declared: bool) -> Column:
     column = read_column(name, series, sampling := acts_as_codes.sampling, kind)
-    if kind is not None:
-        return column
-    if not (column.discrete or column.dated) and acts_as_codes(column):
+    if not (kind or column.discrete or column.dated) and acts_as_codes(column):
         column = as_categories(column.values, column.whole)
     if acts_as_codes.too_thin(column):
         raise UnreadableColumnError(
             f"has {column.size:,} levels, such as {show((column.levels or ())[:3])}, and too many rows are alone in "
-            "theirs to adjust for it. Merge the rare ones into larger groups, or if it is an amount, convert it and name it in numeric="
+            "theirs to adjust for it. Merge the rare ones into larger groups, or if it is an amount, convert it and "
+            "name it in numeric="
         )
-    if column.size > MOST_CODES:
+    if kind or column.size > MOST_CODES:
         return column
     if column.whole and not declared and identifies_rows(column, sampling):
         raise IdleColumnError("is a row identifier: no whole number in it repeats")

@@ -52,7 +52,7 @@ def read_objects(name: Name, series: pd.Series, sampling: Sampling, as_labels: b
             pass
         else:
             return replace(read_numbers(name, np.append(numbers, np.nan)[codes]), converted=True, from_text=is_text)
-    if (long_text and content == "string") or content in DATES:
+    if (long_text and content in ("string", "period")) or content in DATES:
         with suppress(ValueError, TypeError):
             return replace(read_days(np.append(as_days(labels), np.nan)[codes]), from_text=is_text)
     if is_text and not as_labels:

@@ -44,6 +44,7 @@ def assert_true_effect(data, **options):
 UNREADABLE = {
     "n/a": RISK.round(3).astype(str).mask(RISK.index == 7, "n/a"),
     "#REF!": RISK.astype(object).mask(RISK.index == 7, "#REF!"),
+    "?": AGE.astype(str).mask(RISK.index == 7, "?").astype("category"),
     "not done": RISK.round(3).astype(str).mask(LOT < 0.6, "not done"),
     "<-2": RISK.round(3).astype(str).mask(RISK < -2, "<-2"),
     "%": (50 + 9 * RISK).map("{:.2f}%".format),
@@ -108,8 +109,9 @@ def test_codes_are_adjusted_for_as_categories(count, label, rows):
 @pytest.mark.parametrize("label", [int, "P{}".format])
 def test_codes_that_hardly_repeat_are_refused_only_if_they_may_confound(label):
     data = coded(1_000, label)
-    with pytest.raises(adjplug.DataError, match="Merge the rare ones"):
-        adjplug.ldp(data, "x", "y", **ASSUMED)
+    for named in ((), "risk"):
+        with pytest.raises(adjplug.DataError, match="Merge the rare ones"):
+            adjplug.ldp(data, "x", "y", categorical=named, **ASSUMED)
     assert not read_table(data.assign(risk=data.risk.to_numpy()[::-1]), "x", "y").unread
 
 

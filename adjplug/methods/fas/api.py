@@ -215,7 +215,7 @@ def conclude(
         outcome=table.outcome,
         adjustment_set=members if supported else None,
         verdict=verdict.name,
-        **FASResult.about(table, rows.covariates) | {"set_aside": {**table.set_aside, **candidates.set_aside}},
+        **FASResult.about(replace(table, set_aside=table.set_aside | candidates.set_aside), rows.covariates),
         declared=in_order(name for name in question.knowledge.declared if name in table.columns),
         failed_controls=failed,
         untested=candidates.untested,

@@ -149,7 +149,7 @@ class FASResult(Answer):
         return "\n".join([*summary(self), *self._table_notes()])
 
     def _rivals(self) -> dict[str, tuple[Name, ...]]:
-        likely = self._sets()[: min(MOST_RIVALS, np.sum(self._scored.probabilities >= RIVAL_PROBABILITY))]
+        likely = self._sets()[: min(MOST_RIVALS, int(np.sum(self._scored.probabilities >= RIVAL_PROBABILITY)))]
         return {f"candidate {number}": members for number, members in enumerate(likely, 1)}
 
     def plot(self, **options: Any) -> Any:
