@@ -147,8 +147,8 @@ class GraphIdentifier(Identifier):
         if chosen is None:
             flaw = adjustment_flaw(graph, exposure, outcome, ())
             raise NotIdentifiedError(
-                f"This {graph.kind.upper()} does not identify the effect. {flaw.message if flaw else ''} Orient more "
-                "edges with background knowledge, measure more confounders, or try method_name='ldp' or 'fas'."
+                f"This {graph.kind.upper()} does not identify the effect. {flaw.message if flaw else ''} Measure more "
+                "confounders, or try method_name='ldp' with tiers=, or 'fas'."
             )
         return Estimand(self, graph, exposure, outcome, chosen, f"valid if the given {graph.kind.upper()} is right")
 

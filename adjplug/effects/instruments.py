@@ -115,8 +115,9 @@ def bias_by_witnesses(
 
     # Without bias, the witnesses are unrelated to what the exposure and `held` leave of the outcome.
     # Those may interact. A few members are all crossed with the exposure, and of many only those seen to modify it.
-    few = len(exposure) * sum(terms.bases[name].line_width for name in chosen) <= MOST_CROSSED_MEMBERS
-    crossed = dict.fromkeys([*terms.only(held).modifiers, *(chosen if few else ())])
+    members = [name for name in chosen if name not in witnesses]
+    few = len(exposure) * sum(terms.bases[name].line_width for name in members) <= MOST_CROSSED_MEMBERS
+    crossed = dict.fromkeys([*terms.only(held).modifiers, *(members if few else ())])
     factor = exposure if few else x[None]
     modifiers = (product(factor, terms.bases[name](rows[name])[: terms.bases[name].line_width]) for name in crossed)
     left = left_by(given.plus(exposure, *modifiers), np.vstack([y, pulls]), sampling)

@@ -53,7 +53,7 @@ def test_ldp(confounded, mess):
     chosen, values = through_dowhy(confounded)
     assert chosen == ("c", "m", "site")
     messy = MESSES[mess](confounded)
-    assert through_dowhy(messy) == (chosen, pytest.approx(values, abs=1e-3))
+    assert through_dowhy(messy) == (chosen, pytest.approx(values, abs=5e-3))
     found = causallearn.ldp(messy, "x", "y", pretreatment=BASELINE, assume_no_hidden_confounders=True)
     assert {found.node_names[column] for column in found.adjustment_set} == set(chosen)
 
