@@ -82,6 +82,9 @@ class DefaultModels:
 
     def _boosted(self, design: Design, slopes: np.ndarray, response: np.ndarray, logistic: bool) -> np.ndarray:
         starts = design.scores(slopes)
+        for fold, scores in enumerate(starts if logistic else ()):
+            # A lone far-out row would get a chance near zero, and so outweigh all the others.
+            scores.clip(scores[self.folds != fold].min(), scores[self.folds != fold].max(), out=scores)
         if not self.inputs:
             return self._own(starts)
         return self._own(starts) + self._trees(self.inputs, response, starts, logistic)(np.column_stack(self.inputs))

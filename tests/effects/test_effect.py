@@ -211,3 +211,14 @@ def test_counts_that_came_as_an_array_are_asked_for_again():
     with pytest.raises(DataError, match="weights="):
         found.effect(data)
     assert found.effect(data, weights=counts).rows_used == counts.sum()
+
+
+def test_a_lone_row_beyond_a_steep_end_does_not_carry_the_estimate():
+    rng = np.random.default_rng(1)
+    push = rng.normal(size=3_000)
+    data = study(rng, push, day=np.where(push < 0, push, push / 100))
+    data.loc[0, ["x", "day"]] = 0, 1
+    found = adjplug.ldp(
+        data, "x", "y", pretreatment=["day", "fitness"], numeric="day", assume_no_hidden_confounders=True
+    )
+    assert found.effect(data).estimate == pytest.approx(0.5, abs=0.2)
