@@ -30,6 +30,8 @@ class Triple(NamedTuple):
 
 
 def non_descendants(inquiry: Inquiry, declared: Collection[int]) -> set[int]:
+    if set(inquiry.near) <= set(declared):
+        return set(declared)
     triples = separated_triples(inquiry)
     # What the user left out of a declaration is likelier to come after the exposure, so it needs stronger proof.
     not_caused = by_collision(inquiry, triples, declared, STRONG_COLLISION if declared else COLLISION)
