@@ -137,8 +137,8 @@ def read_column(name: Name, series: pd.Series, sampling: Sampling, kind: Kind | 
 def read_factor(name: Name, series: pd.Series, sampling: Sampling, kind: Kind | None) -> Column:
     """The frame calls it categories. But so does R call a column of numbers that one stray cell has spoilt."""
     labels = series.dtype.categories.tolist()
-    strays = pd.to_numeric(pd.Series(labels, dtype=str), errors="coerce").isna().sum()
-    spoilt = len(labels) > FEW_LABELS and 0 < strays <= MOST_STRAYS
+    many = len(labels) > FEW_LABELS
+    spoilt = many and 0 < pd.to_numeric(pd.Series(labels, dtype=str), errors="coerce").isna().sum() <= MOST_STRAYS
     if kind != "categories" and (spoilt or (len(labels) > sampling.size() / 5 and not are_numbers(labels))):
         return read_objects(name, series.astype(object), sampling, as_labels=False)
     return replace(read_labels(series.array.codes, labels, sampling, kind == "categories"), unordered=True)

@@ -25,6 +25,11 @@ def identifies_rows(column: Column, sampling: Sampling) -> bool:
     return sampling.counts.max() <= 1 and repeats_by_chance > 10 and pd.Series(values).is_unique
 
 
+def repeats(values: np.ndarray) -> bool:
+    ordered = np.sort(values)
+    return bool((ordered[1:] == ordered[:-1]).any())
+
+
 class CodeTest:
     """Numbers act as codes when the exposure or the outcome jumps from each value to the next."""
 
@@ -33,7 +38,7 @@ class CodeTest:
 
     def __call__(self, column: Column) -> bool:
         first = column.values[:: max(len(column.values) // (4_096 if column.whole else 256), 1)]
-        if len(pd.unique(first)) == len(first) and len(pd.unique(column.values[:64])) == len(column.values[:64]):
+        if not (repeats(first) or repeats(column.values[:64])):
             return False
         codes, values = pd.factorize(column.values, sort=True)
         if not MOST_CODES < len(values) <= self.sampling.size() / ROWS_PER_CODE:

@@ -73,6 +73,8 @@ def stray_codes(column: Column, sampling: Sampling, in_pair: bool) -> list[float
     """
     if column.unordered or column.size < 3 or not are_numbers(column.levels or ()):
         return []
+    if column.levels in (tuple(range(column.size)), tuple(range(1, column.size + 1))):
+        return []
     levels = np.array(column.levels, float)
     sizes = np.bincount(column.values[column.known], sampling.counts[column.known], column.size)
     cut = np.diff(levels).argmax()
