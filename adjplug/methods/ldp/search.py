@@ -23,8 +23,7 @@ def search(inquiry: Inquiry, decide: Callable[[Inquiry], Decision], tolerance: f
     inquiry = inquiry if tolerance is None else replace(inquiry, tolerance=tolerance / unit)
     roles = assign_roles(inquiry.facts.test, inquiry.x, inquiry.y, inquiry.covariates, inquiry.facts.alpha)
     decision = decide(inquiry)
-    is_blunt = decision.evidence and not decision.evidence.bias.is_rejected  # another graph would not sharpen it
-    if decision.verdict == "undetermined" and not is_blunt and (by_tables := ask_contingency_tables(inquiry, roles)):
+    if decision.verdict == "undetermined" and (by_tables := ask_contingency_tables(inquiry, roles)):
         second = decide(by_tables)
         decision = second if second.verdict in ("supported", "compatible") else decision
     found = by_name(inquiry, decision, roles, unit)
