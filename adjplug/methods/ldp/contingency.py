@@ -27,7 +27,9 @@ def ask_contingency_tables(inquiry: Inquiry, roles: dict[int, Role]) -> Inquiry 
     if evidence is None or not evidence.verdict(inquiry.tolerance):
         return None
     ties = dict(zip(inquiry.near, test(inquiry.near, x).strength + test(inquiry.near, y).strength, strict=True))
-    near = sorted(sorted(inquiry.near, key=lambda v: (v not in (*chosen, *evidence.witnesses), -ties[v]))[: MOST_TABLED - 2])
+    near = sorted(
+        sorted(inquiry.near, key=lambda v: (v not in (*chosen, *evidence.witnesses), -ties[v]))[: MOST_TABLED - 2]
+    )
     nodes = sorted([x, y, *near])
     dags = plausible_dags(table_score(linear.encoding, nodes), nodes, (x, y), inquiry.known.cannot_cause(x))
     facts = Independences(test, alpha, dags)
