@@ -29,7 +29,13 @@ _ROLES = {  # relation to the outcome -> relation to the exposure -> role
 
 
 def ten_node_graph(*, m_structure: bool = False, butterfly: bool = False) -> nx.DiGraph:
-    """The example of Maasch et al. (2024): exposure X, outcome Y, and one covariate for each role, named after it."""
+    """The example of Maasch et al. (2024): exposure X, outcome Y, and one covariate for each role, named after it.
+
+    Examples
+    --------
+    >>> sorted(ten_node_graph().predecessors("X"))
+    ['Z1', 'Z5']
+    """
     edges = [_TEN_NODES, _M_STRUCTURE * m_structure, _BUTTERFLY * butterfly]
     dag = nx.DiGraph(tuple(edge.split(">")) for edge in " ".join(edges).split())
     dag.add_node("Z8")
@@ -37,13 +43,25 @@ def ten_node_graph(*, m_structure: bool = False, butterfly: bool = False) -> nx.
 
 
 def random_dag(size: int, *, degree: float = 3.0, rng: Seed = None) -> nx.DiGraph:
-    """Every pair is equally likely to be joined. Nodes come in a causal order, which their names do not reveal."""
+    """Every pair is equally likely to be joined. Nodes come in a causal order, which their names do not reveal.
+
+    Examples
+    --------
+    >>> nx.is_directed_acyclic_graph(random_dag(20, degree=2, rng=0))
+    True
+    """
     joined = (rng := np.random.default_rng(rng)).random((size, size)) < degree / (size - 1)
     return _named(nx.DiGraph(np.triu(joined, 1)), rng)
 
 
 def hub_dag(size: int, *, edges_per_node: int = 2, rng: Seed = None) -> nx.DiGraph:
-    """A scale-free graph in a random causal order, so that its hubs have both causes and effects."""
+    """A scale-free graph in a random causal order, so that its hubs have both causes and effects.
+
+    Examples
+    --------
+    >>> hub_dag(20, edges_per_node=1, rng=0).number_of_edges()
+    19
+    """
     rng = np.random.default_rng(rng)
     joined = nx.to_numpy_array(nx.barabasi_albert_graph(size, edges_per_node, rng), rng.permutation(size).tolist())
     return _named(nx.DiGraph(np.triu(joined, 1)), rng)
@@ -54,7 +72,13 @@ def _named(dag: nx.DiGraph, rng: np.random.Generator) -> nx.DiGraph:
 
 
 def true_roles(dag: nx.DiGraph, exposure: Hashable, outcome: Hashable, *, merge_post: bool = False) -> dict:
-    """Each covariate's Z-number. `merge_post` reports Z2, Z3 and Z6 as "POST", as `adjplug.partition` does."""
+    """Each covariate's Z-number. `merge_post` reports Z2, Z3 and Z6 as "POST", as `adjplug.partition` does.
+
+    Examples
+    --------
+    >>> true_roles(ten_node_graph(), "X", "Y", merge_post=True)["Z3"]
+    'POST'
+    """
 
     def relations(to: Hashable, without: Hashable) -> dict:
         rest = nx.restricted_view(dag, [without], [])
@@ -72,12 +96,24 @@ def true_roles(dag: nx.DiGraph, exposure: Hashable, outcome: Hashable, *, merge_
 
 
 def oracle(dag: nx.DiGraph) -> Callable[[Hashable, Hashable, Iterable[Hashable]], float]:
-    """An exact `ci_test`: p is 1 where `given` d-separates a from b, and 0 elsewhere."""
+    """An exact `ci_test`: p is 1 where `given` d-separates a from b, and 0 elsewhere.
+
+    Examples
+    --------
+    >>> oracle(ten_node_graph())("Z5", "Y", ["X", "Z1"])
+    1.0
+    """
     return lambda a, b, given: float(nx.is_d_separator(dag, {a}, {b}, set(given)))
 
 
 def sample(dag: nx.DiGraph, equation: Callable[[Hashable, list[np.ndarray]], np.ndarray]) -> pd.DataFrame:
-    """Fill in each node, causes first, with `equation(node, its parents' columns)`."""
+    """Fill in each node, causes first, with `equation(node, its parents' columns)`.
+
+    Examples
+    --------
+    >>> sample(nx.DiGraph(["AB"]), lambda node, parents: sum(parents) + np.ones(1)).to_dict("list")
+    {'A': [1.0], 'B': [2.0]}
+    """
     columns: dict[Hashable, np.ndarray] = {}
     for node in nx.topological_sort(dag):
         columns[node] = equation(node, [columns[parent] for parent in dag.predecessors(node)])
@@ -90,7 +126,13 @@ def random_effect(parents: list[np.ndarray], rng: np.random.Generator) -> np.nda
 
 
 def linear_gaussian(dag: nx.DiGraph, rows: int, *, unit_coefficients: bool = True, rng: Seed = None) -> pd.DataFrame:
-    """Each node is the sum of its parents, or their `random_effect`, plus standard normal noise."""
+    """Each node is the sum of its parents, or their `random_effect`, plus standard normal noise.
+
+    Examples
+    --------
+    >>> linear_gaussian(ten_node_graph(), 100, rng=0).shape
+    (100, 10)
+    """
     noise = np.random.default_rng(rng)
 
     def equation(_: Hashable, parents: list[np.ndarray]) -> np.ndarray:
@@ -100,7 +142,13 @@ def linear_gaussian(dag: nx.DiGraph, rows: int, *, unit_coefficients: bool = Tru
 
 
 def linear_bernoulli(dag: nx.DiGraph, rows: int, *, coefficient: float = 1.0, rng: Seed = None) -> pd.DataFrame:
-    """Each node is `coefficient` times its parents' sum, rounded, plus 1 with probability 0.6, as a category."""
+    """Each node is `coefficient` times its parents' sum, rounded, plus 1 with probability 0.6, as a category.
+
+    Examples
+    --------
+    >>> linear_bernoulli(ten_node_graph(), 100, rng=0)["X"].nunique()
+    4
+    """
     noise = np.random.default_rng(rng)
     return _rounded(dag, lambda total: coefficient * total, lambda: noise.binomial(1, 0.6, rows))
 
@@ -109,6 +157,11 @@ def quadratic_hypergeometric(dag: nx.DiGraph, rows: int, *, rng: Seed = None) ->
     """Each node is 0.4 times its parents' squared sum, rounded, plus one draw from an urn that holds a 0 and a 1.
 
     Columns are categories. Their number of levels explodes along a path, so this suits only shallow graphs.
+
+    Examples
+    --------
+    >>> quadratic_hypergeometric(ten_node_graph(), 100, rng=0)["Z1"].nunique()
+    2
     """
     noise = np.random.default_rng(rng)
     return _rounded(dag, lambda total: 0.4 * total**2, lambda: noise.hypergeometric(1, 1, 1, rows))
@@ -122,7 +175,13 @@ def _rounded(
 
 
 def mixed(dag: nx.DiGraph, rows: int, levels: dict, *, rng: Seed = None) -> pd.DataFrame:
-    """Linear equations with random weights. A node in `levels` is cut into that many categories of uneven size."""
+    """Linear equations with random weights. A node in `levels` is cut into that many categories of uneven size.
+
+    Examples
+    --------
+    >>> mixed(ten_node_graph(), 100, {"X": 3}, rng=0)["X"].nunique()
+    3
+    """
     noise = np.random.default_rng(rng)
 
     def equation(node: Hashable, parents: list[np.ndarray]) -> np.ndarray:

@@ -52,6 +52,17 @@ class GCIT(AutoCIT):
 
 
 def register_tests() -> None:
-    """Let `pc`, `fci` and `CIT` take "adjplug_auto", "adjplug_linear" and "adjplug_g". No built-in name is replaced."""
+    """Let `pc`, `fci` and `CIT` take "adjplug_auto", "adjplug_linear" and "adjplug_g". No built-in name is replaced.
+
+    Examples
+    --------
+    >>> from adjplug import simulate
+    >>> data = simulate.linear_gaussian(simulate.ten_node_graph(), 5_000, rng=0)
+    >>> x, y, z1 = map(list(data).index, ["X", "Y", "Z1"])
+    >>> from causallearn.utils.cit import CIT
+    >>> register_tests()
+    >>> bool(CIT(data.to_numpy(), "adjplug_auto")(x, y) < 0.001)
+    True
+    """
     for test in (AutoCIT, LinearCIT, GCIT):
         register_ci_test(PREFIX + test.name, test)

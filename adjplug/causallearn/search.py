@@ -62,6 +62,14 @@ def ldp(
     -------
     LDPResult
         In column numbers, with a GeneralGraph in `G`.
+
+    Examples
+    --------
+    >>> from adjplug import simulate
+    >>> data = simulate.linear_gaussian(simulate.ten_node_graph(), 5_000, rng=0)
+    >>> x, y, z1 = map(list(data).index, ["X", "Y", "Z1"])
+    >>> z1 in ldp(data.to_numpy(), x, y).adjustment_set
+    True
     """
     frame, names = numbered(data, node_names)
     pair, options = in_numbers(names, exposure, outcome, background_knowledge, options)
@@ -94,6 +102,14 @@ def audit(
     -------
     LDPResult
         In column numbers, with a GeneralGraph in `G`.
+
+    Examples
+    --------
+    >>> from adjplug import simulate
+    >>> data = simulate.linear_gaussian(simulate.ten_node_graph(), 5_000, rng=0)
+    >>> x, y, z1 = map(list(data).index, ["X", "Y", "Z1"])
+    >>> audit(data.to_numpy(), x, y, [z1]).verdict
+    'supported'
     """
     frame, names = numbered(data, node_names)
     members = None if members is None else numbers_of(members, names)
@@ -129,6 +145,15 @@ def fas(
     -------
     FASResult
         In column numbers, with a GeneralGraph in `G`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from adjplug import Trial
+    >>> cells = np.array(list(np.ndindex(2, 2, 2)))  # old, drug, pain
+    >>> records = cells.repeat([3600, 400, 700, 300, 500, 500, 1200, 2800], axis=0)
+    >>> fas(records, 1, 2, Trial({0: {0: 700, 1: 300}, 1: {0: 500, 1: 500}})).adjustment_set
+    (0,)
     """
     frame, names = numbered(data, node_names)
     (x, y), options = in_numbers(names, exposure, outcome, background_knowledge, options)

@@ -132,6 +132,15 @@ def register() -> ExitStack:
     -------
     context manager
         Leaving a `with register():` block unregisters.
+
+    Examples
+    --------
+    >>> from adjplug import simulate
+    >>> data = simulate.linear_gaussian(simulate.ten_node_graph(), 5_000, rng=0)
+    >>> import dowhy
+    >>> with register():
+    ...     dowhy.CausalModel(data, "X", "Y").identify_effect(method_name="ldp").adjustment_set
+    ('Z1', 'Z4')
     """
     for name in STOCK:
         setattr(dowhy.CausalModel, name, vars(CausalModel)[name])

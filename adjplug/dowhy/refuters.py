@@ -37,6 +37,16 @@ def refute_estimate(estimate: CausalEstimate, method_name: str, show_progress_ba
     -------
     object
         What the refuter returns, usually a `CausalRefutation`.
+
+    Examples
+    --------
+    >>> from adjplug import simulate
+    >>> data = simulate.linear_gaussian(simulate.ten_node_graph(), 5_000, rng=0)
+    >>> from adjplug.dowhy import CausalModel
+    >>> model = CausalModel(data, "X", "Y")
+    >>> estimate = model.estimate_effect(model.identify_effect(method_name="ldp"), "backdoor.linear_regression")
+    >>> bool(abs(refute_estimate(estimate, "placebo_treatment_refuter", num_simulations=3).new_effect) < 0.1)
+    True
     """
     if method_name == "audit":
         table, ours = estimate.source

@@ -53,6 +53,13 @@ def is_adjustment_set(graph: Graph, x: Nodes, y: Nodes, z: Nodes) -> bool:
     Returns
     -------
     bool
+
+    Examples
+    --------
+    >>> from adjplug import Graph
+    >>> graph = Graph.from_dagitty("dag { age -> {drug stroke}  {drug diet} -> stroke }")
+    >>> is_adjustment_set(graph, "drug", "stroke", ["age"])
+    True
     """
     return adjustment_flaw(graph, x, y, z) is None
 
@@ -69,6 +76,13 @@ def adjustment_flaw(graph: Graph, x: Nodes, y: Nodes, z: Nodes) -> Flaw | None:
     -------
     Flaw or None
         The first condition that `z` breaks, or None if it is valid.
+
+    Examples
+    --------
+    >>> from adjplug import Graph
+    >>> graph = Graph.from_dagitty("dag { age -> {drug stroke}  {drug diet} -> stroke }")
+    >>> print(adjustment_flaw(graph, "drug", "stroke", []))
+    The non-causal path 'drug' <- 'age' -> 'stroke' is open.
     """
     if z is None:
         raise NotIdentifiedError("There is no set to check: None means no answer. The empty set is written ().")
@@ -90,6 +104,13 @@ def adjustment_sets(graph: Graph, x: Nodes, y: Nodes) -> Iterator[tuple[Node, ..
     -------
     iterator of tuples
         Empty if no set is valid. It yields ``()`` if the empty set is.
+
+    Examples
+    --------
+    >>> from adjplug import Graph
+    >>> graph = Graph.from_dagitty("dag { age -> {drug stroke}  {drug diet} -> stroke }")
+    >>> list(adjustment_sets(graph, "drug", "stroke"))
+    [('age',)]
     """
     causal = CausalPaths(graph, x, y)
     if causal.unamenable_edge():

@@ -30,6 +30,13 @@ def optimal_adjustment_set(graph: Graph, x: Nodes, y: Nodes) -> tuple[Node, ...]
     -----
     The O-set can be invalid when an outcome is no descendant of the exposures. The answer is then the
     canonical set, every allowed ancestor of `x` and `y`, which is valid whenever any set is.
+
+    Examples
+    --------
+    >>> from adjplug import Graph
+    >>> graph = Graph.from_dagitty("dag { age -> {drug stroke}  {drug diet} -> stroke }")
+    >>> optimal_adjustment_set(graph, "drug", "stroke")
+    ('age', 'diet')
     """
     causal = CausalPaths(graph, x, y)
     allowed = causal.allowed()

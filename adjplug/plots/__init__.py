@@ -12,7 +12,16 @@ __all__ = ["plot", "plot_alternatives", "plot_hypotheses", "plot_roles"]
 
 
 def plot(result: Any, **options: Any) -> Figure:
-    """`plot_roles` for a result of LDP, and `plot_hypotheses` for one of FAS."""
+    """`plot_roles` for a result of LDP, and `plot_hypotheses` for one of FAS.
+
+    Examples
+    --------
+    >>> from adjplug import simulate
+    >>> data = simulate.linear_gaussian(simulate.ten_node_graph(), 5_000, rng=0)
+    >>> import adjplug
+    >>> type(plot(adjplug.ldp(data, "X", "Y"), labels={"X": "statin"})).__name__
+    'Figure'
+    """
     if not hasattr(result, "verdict"):
         raise TypeError(f"Expected the result of adjplug.ldp or adjplug.fas, not a {type(result).__name__}.")
     return result.plot(**options)
