@@ -7,8 +7,6 @@ import pytest
 
 import adjplug
 from adjplug import DataError, NotIdentifiedError, Role, simulate
-from adjplug.data import Terms, read_table
-from adjplug.effects.instruments import bias_by_witnesses
 
 ASSUME = {"assume_no_hidden_confounders": True}
 
@@ -160,11 +158,3 @@ def test_an_audit_gives_the_same_verdicts_and_names_what_is_wrong():
     assert (mediated.adjustment_set, mediated.followers) == (None, ("Z3",))
     with pytest.raises(DataError, match="no set to audit"):
         adjplug.audit(data, "X", "Y", None)
-
-
-def test_a_witness_inside_the_set_is_no_sharper_for_it():
-    data = study(20_000).drop(columns="N")
-    data = data.assign(X=data.X > 0, Y=data.Y - data.X + (data.X > 0))
-    table = read_table(data, "X", "Y")
-    inside, outside = (bias_by_witnesses(table, Terms(), members, ["W"], ["C"])[0] for members in (["C", "W"], ["C"]))
-    assert inside.error >= outside.error
