@@ -20,7 +20,7 @@ from adjplug.effects.reference import Bias, Doubt, doubt, usual_tolerance
 from adjplug.independence.robust import left_by, standardised
 
 MOST_COMPARED_ROWS = 200_000
-CHOICE_ALLOWANCE = 1.35  # a witness is found for agreeing with the set, so its error understates the doubt
+CHOICE_ALLOWANCE = 1.3  # a witness is found for agreeing with the set, so its error understates the doubt
 MOST_CROSSED_MEMBERS = 12  # features
 LEAST_PULL = 10.0  # the chi-square, past chance, with which instruments must predict the exposure
 

@@ -66,7 +66,7 @@ def members(inquiry: Inquiry, decision: Decision, roles: dict[int, Role]) -> dic
             explained[column] = Explained(
                 Role.POST, "Declared, and so kept, but the data shows it to follow the exposure."
             )
-        elif not with_y < alpha and roles[column] in GUARDS and column not in inquiry.known.declared:
+        elif not with_y < alpha and is_guard(inquiry, column, roles[column]):
             explained[column] = Explained(roles[column], f"{start}, and {GUARDS[roles[column]]}.{GUESS}", True)
         elif with_x < alpha or (given_rest < alpha and roles[column] is not Role.CAUSE_OF_OUTCOME):
             explained[column] = Explained(Role.CONFOUNDER, f"{start}, and it helps block confounding.")
@@ -76,6 +76,12 @@ def members(inquiry: Inquiry, decision: Decision, roles: dict[int, Role]) -> dic
             why = "you require it" if column in inquiry.known.require else "kept since faint ties can add up"
             explained[column] = Explained(Role.UNRESOLVED, f"{start}, and {why}.")
     return explained
+
+
+def is_guard(inquiry: Inquiry, column: int, role: Role) -> bool:
+    """Whether Algorithm 1's guess can stand for a member. A direct cause of the exposure is more than a collider."""
+    is_cause = role is Role.POST and column in inquiry.around.neighbours(inquiry.x)
+    return role in GUARDS and not is_cause and column not in inquiry.known.declared
 
 
 def guess(inquiry: Inquiry, decision: Decision, column: int, role: Role, is_suspect: bool) -> Explained:
