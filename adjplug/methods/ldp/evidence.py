@@ -16,7 +16,6 @@ from typing import Generic, TypeVar
 from adjplug.effects.instruments import bias_by_witnesses
 from adjplug.effects.reference import Bias
 from adjplug.errors import DataError
-from adjplug.independence import AutoTest
 from adjplug.independence.robust import closer_look
 from adjplug.methods.ldp.inquiry import Inquiry
 from adjplug.methods.ldp.members import WEAK_ALPHA
@@ -122,9 +121,7 @@ def bias_by_tests(inquiry: Inquiry, chosen: Sequence[int], witness: int) -> Bias
 
 
 def overlooked(inquiry: Inquiry, witness: int, given: Sequence[int]) -> bool:
-    """Whether the witness reaches the outcome through a curve or a product, which only counting would have seen."""
-    encoding, test = inquiry.encoding, inquiry.facts.test
-    if isinstance(test, AutoTest) and test.levels[witness] and test.can_count(inquiry.y, given):
-        return False
+    """Whether the witness reaches the outcome through a curve or a product, which the tests do not see."""
+    encoding = inquiry.encoding
     column, *held = (encoding.table.names[v] for v in (witness, *given))
     return closer_look(encoding.table, encoding.terms, column, held) < CLOSER_LOOK_ALPHA
