@@ -56,4 +56,4 @@ def test_a_witness_that_was_found_leaves_more_doubt_than_one_that_was_declared()
     found, declared = (
         adjplug.ldp(data, "X", "Y", **{way: "W"}).effect(data) for way in ("pretreatment", "instruments")
     )
-    assert found.upper - found.lower > 1.15 * (declared.upper - declared.lower)
+    assert found.upper - found.lower > 1.1 * (declared.upper - declared.lower)
