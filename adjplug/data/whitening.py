@@ -23,9 +23,3 @@ def whitener(covariance: np.ndarray) -> np.ndarray:
 def explained_by(cross: np.ndarray, given: np.ndarray) -> np.ndarray:
     """E such that EE' is the covariance that the given features explain, from covariances with them and among them."""
     return cross @ whitener(given)
-
-
-def given_first(block: np.ndarray, count: int) -> np.ndarray:
-    """The covariance of the other features, given the first `count`."""
-    explained = explained_by(block[count:, :count], block[:count, :count])
-    return block[count:, count:] - explained @ explained.T

@@ -37,10 +37,9 @@ class Decision:
 def decide(inquiry: Inquiry) -> Decision:
     known, later = inquiry.known, followers(inquiry)
     if later and not known.nothing_hidden:
-        kept = [v for v in later if v in known.require]
         inquiry = replace(
             inquiry,
-            known=known.without(set(later) - set(kept)),
+            known=known.without(set(later).difference(known.require)),
             baseline=[v for v in inquiry.baseline if v not in later],
         )
     before = non_descendants(inquiry, inquiry.known.unaffected).difference(() if known.nothing_hidden else later)
@@ -69,11 +68,8 @@ def by_assumption(inquiry: Inquiry, before: set[int]) -> Decision:
     chosen = double_selection(inquiry) if inquiry.known.has_baseline else identified_set(inquiry, cpdags, before)
     if chosen is None:
         decision = by_witness(inquiry, before)
-        decision = (
-            decision
-            if decision.verdict != "undetermined"
-            else replace(decision, candidates=candidate_sets(inquiry, cpdags))
-        )
+        if decision.verdict == "undetermined":
+            decision = replace(decision, candidates=candidate_sets(inquiry, cpdags))
     elif inquiry.linear and fixes_exposure(inquiry.linear.covariances([inquiry.x, *chosen]), inquiry.x, chosen):
         return Decision("undetermined", chosen, before, no_overlap=True)
     else:

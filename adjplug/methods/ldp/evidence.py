@@ -65,7 +65,7 @@ def weigh(inquiry: Inquiry, chosen: Sequence[int], before: Collection[int]) -> E
     if not witnesses:
         return None
     if inquiry.linear is None:
-        return Evidence(tuple(witnesses), bias_by_tests(inquiry, chosen, witnesses[0]), signed=False)
+        return compare(inquiry, chosen, witnesses)
     # Declared columns are on the user's word, and confounders of equal strength are common among them.
     if not inquiry.known.declared and is_outvoted(
         inquiry.linear.covariances([x, y, *chosen, *witnesses]), x, y, chosen, witnesses

@@ -47,7 +47,8 @@ def confirm(inquiry: Inquiry, chosen: Sequence[int], pool: Collection[int], befo
     if evidence is None or not evidence.witnesses:
         return Finding(chosen, evidence)
     guards = guards_for(inquiry, chosen, pool) if inquiry.linear else []
-    for members in (without_costly(inquiry, sorted([*chosen, *guards])), without_costly(inquiry, chosen))[not guards :]:
+    for tried in [sorted([*chosen, *guards]), chosen] if guards else [chosen]:
+        members = without_costly(inquiry, tried)
         revised = (
             evidence if members == chosen else compare(inquiry, members, evidence.witnesses, chosen, evidence.declared)
         )
