@@ -13,5 +13,7 @@ dependencies:
   - r-generics
   - r-matchit
   - r-reticulate
+  - r-survey
+  - r-survival
   - r-testthat
   - r-tibble

@@ -88,7 +88,7 @@ class Answer(ABC):
         measure : {"difference", "ratio", "odds_ratio"}
             How the outcome's means or risks are compared.
         target : {"all", "treated", "untreated", "overlap"}
-            Whom the effect is about.
+            Whom the effect is about. For `fas` it can also be "trial", the people who are like the participants.
         arm, reference : label, optional
             The two values of the exposure to compare. By default, the treated with the control, or for a numeric
             exposure one unit more with what each row had.
@@ -121,7 +121,7 @@ class Answer(ABC):
         >>> round(adjplug.ldp(data, "X", "Y").effect(data).estimate, 1)
         2.0
         """
-        (members, witnessed), (arm, reference) = self._to_estimate(), self._usual_arms(arm, reference)
+        arm, reference = self._usual_arms(arm, reference)
         request = Request(
             measure=measure,
             target=target,
@@ -133,8 +133,7 @@ class Answer(ABC):
             exposure_model=exposure_model,
         )
         with job("Models", progress):
-            table = self.read(data, members, weights)
-            return estimate(table, members, refine(table, members, self.terms), request, witnessed)
+            return self._effect(data, weights, request)
 
     def alternatives(self, data: Any, **options: Any) -> Alternatives:
         """Set the crude estimate, all declared columns, each candidate set and this answer side by side.
@@ -198,6 +197,11 @@ class Answer(ABC):
             yield f"Read {read}. Overrule that with categorical= or numeric=."
         if self.rows_lost:
             yield rows_lost_note(self.rows_lost, self.rows_used, self.gaps)
+
+    def _effect(self, data: Any, weights: Any, request: Request) -> Effect:
+        members, witnessed = self._to_estimate()
+        table = self.read(data, members, weights)
+        return estimate(table, members, refine(table, members, self.terms), request, witnessed)
 
     def _to_estimate(self) -> tuple[tuple[Name, ...], Witnessed | None]:
         """The set that `effect` adjusts for, and what a reference says of its bias."""

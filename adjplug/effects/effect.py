@@ -17,6 +17,7 @@ WHOM = {
     "treated": "the treated",
     "untreated": "the untreated",
     "overlap": "the overlap, the people whose exposure could have gone either way",
+    "trial": "people like the trial's participants",
 }
 
 
