@@ -20,18 +20,23 @@ from adjplug.effects.overlap import EmptyStratum
 from adjplug.effects.reference import Bias, Doubt
 from adjplug.errors import DataError
 from adjplug.graphs import Flaw
+from adjplug.methods.fas.baseline import MeanAndSD
+from adjplug.methods.fas.findings import ArmMean, ArmRisk, PrintedEffect
+from adjplug.methods.fas.marginals import Moments, Shares
 from adjplug.methods.fas.network import ConditionalTable
 from adjplug.methods.fas.outcomes import Counts, Means, Results
 from adjplug.methods.fas.personal import Personal
+from adjplug.methods.fas.population import Population
 from adjplug.methods.fas.regression import ConditionalCurve
 from adjplug.methods.fas.result import FASResult, Scored
-from adjplug.methods.fas.trial import ArmMean, MeanAndSD, Trial
+from adjplug.methods.fas.trial import Trial
 from adjplug.methods.ldp import Evidence, LDPResult, Role
 from adjplug.r.validation import Report
 
 FORMAT = 2
 KINDS: dict[str, Any] = {  # stored files hold these names, so they stay when a class is renamed
     "ArmMean": ArmMean,
+    "ArmRisk": ArmRisk,
     "Basis": Basis,
     "Bias": Bias,
     "ConditionalCurve": ConditionalCurve,
@@ -46,11 +51,15 @@ KINDS: dict[str, Any] = {  # stored files hold these names, so they stay when a 
     "LDPResult": LDPResult,
     "MeanAndSD": MeanAndSD,
     "Means": Means,
+    "Moments": Moments,
     "Outcome": Outcome,
     "Personal": Personal,
+    "Population": Population,
+    "PrintedEffect": PrintedEffect,
     "Report": Report,
     "Results": Results,
     "Scored": Scored,
+    "Shares": Shares,
     "Terms": Terms,
     "Trial": Trial,
 }

@@ -1,6 +1,6 @@
 """The rows of a trial's baseline table, as constraints on the data's columns."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,8 @@ import pandas as pd
 from adjplug.data import Column, Name, show
 from adjplug.data.labels import categories, level_numbers, match
 from adjplug.errors import DataError
-from adjplug.methods.fas.trial import MeanAndSD
+from adjplug.methods.fas.baseline import MeanAndSD
+from adjplug.methods.fas.printed import as_range
 
 MOST_UNREACHABLE = 0.05
 ROUNDING = 0.03  # by which printed shares may fail to add up
@@ -62,7 +63,9 @@ def unreachable(name: Name, why: str) -> DataError:
     )
 
 
-def read_marginal(name: Name, reported: dict[Hashable, float] | MeanAndSD, column: Column, size: int) -> Marginal:
+def read_marginal(
+    name: Name, reported: dict[Hashable, float] | MeanAndSD, column: Column, size: int | None
+) -> Marginal:
     """One row of a baseline table, for a trial of this size, in the column's own terms."""
     values = column.values[column.known]
     if isinstance(reported, MeanAndSD):
@@ -121,7 +124,7 @@ def ends(interval: pd.Interval) -> tuple[float, float]:
     ) if interval.closed_right else high
 
 
-def read_shares(name: Name, reported: Mapping[Hashable, float], size: int, has_others: bool) -> np.ndarray:
+def read_shares(name: Name, reported: Mapping[Hashable, float], size: int | None, has_others: bool) -> np.ndarray:
     """The share of each listed group, then that of the column's other values."""
     amounts = np.array([*reported.values(), 0.0])
     total = amounts.sum()
@@ -129,7 +132,7 @@ def read_shares(name: Name, reported: Mapping[Hashable, float], size: int, has_o
         if not has_others:
             raise DataError(f"The shares of {name!r} add up to {total:.2f}. Give shares that add up to 1, or counts.")
         amounts[-1] = 1 - total
-    elif has_others and total < 0.9 * size and min(abs(total - 1), abs(total / 100 - 1)) > ROUNDING:
+    elif has_others and total < 0.9 * (size or 0) and min(abs(total - 1), abs(total / 100 - 1)) > ROUNDING:
         raise DataError(
             f"The marginals of {name!r} cover {total:g} of the trial's {size:,} participants, and leave out some of "
             "the column's values. List them all, with 0 for those that the trial excluded."
@@ -137,10 +140,23 @@ def read_shares(name: Name, reported: Mapping[Hashable, float], size: int, has_o
     return amounts / amounts.sum()
 
 
-def check_constant(name: Name, reported: dict | MeanAndSD, values: pd.Series, size: int) -> None:
+def check_constant(name: Name, reported: dict | MeanAndSD, values: pd.Series, size: int | None) -> None:
     """A column that does not vary cannot be reweighted, so the trial has to agree with it."""
     if values.empty:
         raise DataError(f"Column {name!r} is empty. Leave it out of the marginals.")
     marginal = read_marginal(name, reported, Column(np.zeros(1, np.int8), tuple(values[:1].tolist())), size)
     if np.abs(marginal.gaps(np.zeros(1, int))[0, 0]) > MOST_UNREACHABLE:
         raise unreachable(name, f"every row has {values.iloc[0]}")
+
+
+def read_subgroups(name: Name, labels: Iterable[Hashable], column: Column) -> list[Marginal]:
+    """For each label, a marginal whose eligible values are that subgroup's members."""
+    found: list[Marginal] = []
+    for label in labels:
+        is_text = isinstance(label, str) and match([label], column.levels or (), name) == [None]
+        key = (as_range(str(label)) if is_text else None) or label
+        members = Shares(np.array([1.0, 0.0]), *read_groups(name, {key: 1}, column))
+        if not members.eligible(column.values[column.known]).any():
+            raise DataError(f"No row is in the subgroup {label!r} of {name!r}. Check its label, or leave it out.")
+        found.append(members)
+    return found

@@ -1,47 +1,51 @@
-"""What a trial's paper prints: its results by arm, and its baseline table."""
+"""What a trial's paper prints: its results, its baseline table, its adherence and its subgroups."""
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
-from math import isfinite
-from typing import Any, NamedTuple, Self
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from math import exp
+from typing import Any, Self
 
-import pandas as pd
-
-from adjplug.data import Name
+from adjplug.data import Name, show
+from adjplug.data.labels import loosely
 from adjplug.errors import DataError
+from adjplug.methods.fas.baseline import Reported, check_baseline
+from adjplug.methods.fas.findings import (
+    ArmMean,
+    ArmRisk,
+    PrintedEffect,
+    by_arm,
+    check_adherence,
+    check_counts,
+    check_effect,
+    check_mean,
+    check_measure,
+    check_risk,
+    normal_quantile,
+    with_interval,
+)
+from adjplug.methods.fas.printed import as_count, as_mapping
 
-PANDAS_NAMES = {"std": "sd", "count": "n", "size": "n"}
 
-
-class MeanAndSD(NamedTuple):
-    """A covariate's row of a baseline table."""
-
-    mean: float
-    sd: float | None = None
-
-
-class ArmMean(NamedTuple):
-    """An arm's continuous outcome."""
-
-    mean: float
-    sd: float
-    n: int
-
-
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True, init=False, repr=False)
 class Trial:
-    """A randomized trial's published results.
+    """A randomized trial's published results. docs/trials.md lists every form.
 
     Parameters
     ----------
     counts : mapping or DataFrame
         Each arm's participants per outcome level. A frame has a row per arm.
-    marginals : mapping, optional
-        The participants at baseline, all arms together. Each covariate has one of:
+    marginals : mapping or DataFrame, optional
+        The participants at baseline. Each covariate has one of these, for all arms together or as `{arm: ...}`:
 
         - counts or shares per level, where 0 marks an exclusion criterion: `{"no": 420, "yes": 0}`;
-        - counts or shares per range, the low end included: `{(20, 40): 0.4, (40, 80): 0.6}`;
-        - a mean and a standard deviation: `(44.1, 16.1)` or `{"mean": 44.1, "sd": 16.1}`.
+        - counts or shares per range: `{"<40": 0.4, "40-79": 0.6}`, or `{(20, 40): 0.4, (40, 80): 0.6}`;
+        - a mean and a standard deviation: `(44.1, 16.1)` or `"44.1 (16.1)"`;
+        - a median and quartiles: `{"median": 53, "iqr": (46, 61)}` or `"53 (46-61)"`;
+        - for a yes/no column, those with yes: `"123 (45%)"`.
+    adherence : mapping, optional
+        For intention-to-treat results, the share of each arm who took what they were assigned. 1 for an unnamed arm.
+    subgroups : mapping, optional
+        `{column: {label: results}}`, where the results are in this trial's form or are a `Trial` of any form.
 
     Examples
     --------
@@ -49,23 +53,31 @@ class Trial:
     {'drug': 203, 'placebo': 217}
     """
 
-    counts: dict[Hashable, dict[Hashable, int]]  # empty for a continuous outcome
-    means: dict[Hashable, ArmMean]  # empty for a categorical outcome
-    marginals: dict[Name, dict[Hashable, float] | MeanAndSD]
+    # One of `counts`, `means`, `effect` and `risks` holds the results.
+    counts: dict[Hashable, dict[Hashable, int]] = field(default_factory=dict)
+    means: dict[Hashable, ArmMean] = field(default_factory=dict)
+    marginals: dict[Name, Reported] = field(default_factory=dict)
+    effect: PrintedEffect | None = None
+    risks: dict[Hashable, ArmRisk] = field(default_factory=dict)
+    event: Hashable | None = None  # the outcome level that the risks or the effect are about
+    adherence: dict[Hashable, float] = field(default_factory=dict)
+    subgroups: dict[Name, dict[Hashable, "Trial"]] = field(default_factory=dict)
+    enrolled: dict[Hashable, int] | int | None = None  # by arm or in all, where the results do not say
 
-    def __init__(self, counts: Any, *, marginals: Any = None) -> None:
+    def __init__(self, counts: Any, *, marginals: Any = None, adherence: Any = None, subgroups: Any = None) -> None:
         arms = as_mapping(counts, "The trial's counts", "{arm: {outcome level: participants}}")
-        self._fill({arm: check_counts(arm, row) for arm, row in arms.items()}, {}, marginals)
+        vars(self).update(vars(self.restore(counts={arm: check_counts(arm, row) for arm, row in arms.items()})))
+        self._complete(None, marginals, adherence, subgroups, Trial)
 
     @classmethod
-    def from_means(cls, arms: Any, *, marginals: Any = None) -> Self:
+    def from_means(cls, arms: Any, *, marginals: Any = None, adherence: Any = None, subgroups: Any = None) -> Self:
         """A trial with a continuous outcome.
 
         Parameters
         ----------
         arms : mapping or DataFrame
             Each arm's mean, standard deviation and participants.
-        marginals : mapping, optional
+        marginals, adherence, subgroups : mapping, optional
             As in `Trial`.
 
         Examples
@@ -73,99 +85,212 @@ class Trial:
         >>> Trial.from_means({"drug": (5.1, 2.0, 150), "placebo": (4.2, 2.1, 148)}).sizes
         {'drug': 150, 'placebo': 148}
         """
-        trial = cls.restore()
         arms = as_mapping(arms, "The trial's means", "{arm: (mean, sd, participants)}")
-        trial._fill({}, {arm: check_mean(arm, row) for arm, row in arms.items()}, marginals)
-        return trial
+        trial = cls.restore(means={arm: check_mean(arm, row) for arm, row in arms.items()})
+        return trial._complete(None, marginals, adherence, subgroups, cls.from_means)
+
+    @classmethod
+    def from_effect(
+        cls,
+        measure: str,
+        estimate: float,
+        interval: Any = None,
+        *,
+        standard_error: float | None = None,
+        level: float = 0.95,
+        arm: Hashable,
+        reference: Hashable,
+        event: Hashable | None = None,
+        participants: Any = None,
+        marginals: Any = None,
+        adherence: Any = None,
+        subgroups: Any = None,
+    ) -> Self:
+        """A trial that prints one effect.
+
+        Parameters
+        ----------
+        measure : str
+            "difference", "ratio", "odds_ratio" or "hazard_ratio", or a usual spelling such as "RR".
+        estimate : float
+            The effect. A difference of risks is a share: -0.05 for five points fewer.
+        interval : (low, high), optional
+            Its confidence interval.
+        standard_error : float, optional
+            In place of the interval: that of the difference, or of the ratio's logarithm.
+        level : float
+            The confidence level of the interval, and of the subgroups' intervals.
+        arm, reference
+            The exposure's levels that the effect compares.
+        event : optional
+            The outcome level that the effect is about.
+        participants : int or mapping, optional
+            The trial's size, in all or by arm.
+        marginals, adherence, subgroups : mapping, optional
+            As in `Trial`. A subgroup's result is `(estimate, (low, high))`.
+
+        Examples
+        --------
+        >>> Trial.from_effect("HR", 0.69, (0.54, 0.89), arm="drug", reference="placebo")
+        Trial(hazard ratio 0.69 (95% CI 0.537 to 0.886) for 'drug' against 'placebo')
+        """
+        measure = check_measure(measure)
+        if not all(isinstance(label, Hashable) for label in (arm, reference, event)):
+            raise DataError("`arm`, `reference` and `event` must each be one label.")
+        if arm is None or reference is None or loosely(arm) == loosely(reference):
+            raise DataError(f"`arm` is {arm!r} and `reference` is {reference!r}. Name the two arms that are compared.")
+        effect = PrintedEffect(
+            measure, *check_effect(measure, estimate, interval, standard_error, level), arm, reference, event
+        )
+
+        def alike(row: Any) -> Trial:
+            found = with_interval(row, "The effect")
+            return cls.from_effect(measure, *found, level=level, arm=arm, reference=reference, event=event)
+
+        return cls.restore(effect=effect, event=event)._complete(participants, marginals, adherence, subgroups, alike)
+
+    @classmethod
+    def from_risks(
+        cls,
+        arms: Any,
+        *,
+        level: float = 0.95,
+        event: Hashable | None = None,
+        participants: Any = None,
+        marginals: Any = None,
+        adherence: Any = None,
+        subgroups: Any = None,
+    ) -> Self:
+        """A trial that prints each arm's risk with an interval, such as a Kaplan-Meier estimate.
+
+        Parameters
+        ----------
+        arms : mapping or DataFrame
+            Each arm's `(risk, (low, high))`, as shares. A frame has a row per arm, and those three columns.
+        level, event, participants : optional
+            As in `from_effect`.
+        marginals, adherence, subgroups : mapping, optional
+            As in `Trial`.
+
+        Examples
+        --------
+        >>> trial = Trial.from_risks({"drug": (0.42, (0.35, 0.49)), "placebo": (0.56, (0.50, 0.62))})
+        >>> round(trial.risks["drug"].n)
+        190
+        """
+        arms = as_mapping(arms, "The trial's risks", "{arm: (risk, (low, high))}")
+        if not isinstance(event, Hashable):
+            raise DataError("`event` must be one label.")
+        trial = cls.restore(risks={arm: check_risk(arm, row, level) for arm, row in arms.items()}, event=event)
+        return trial._complete(
+            participants, marginals, adherence, subgroups, lambda row: cls.from_risks(row, level=level, event=event)
+        )
 
     @classmethod
     def restore(cls, **fields: Any) -> Self:
         """From the fields of a trial that was checked before."""
         trial = object.__new__(cls)
-        vars(trial).update(fields)
+        empty: dict = {name: {} for name in ("counts", "means", "marginals", "risks", "adherence", "subgroups")}
+        vars(trial).update(empty | fields)
         return trial
 
-    def _fill(self, counts: dict, means: dict, marginals: Any) -> None:
-        if not counts and not means:
+    def _complete(
+        self, participants: Any, marginals: Any, adherence: Any, subgroups: Any, alike: Callable[[Any], "Trial"]
+    ) -> Self:
+        """Add what every form shares. `alike` reads a subgroup's results in this trial's form."""
+        if not self.arms:
             raise DataError("The trial has no arms. Give the results of at least one.")
-        table = {} if marginals is None else as_mapping(marginals, "The marginals", "{column: {level: count}}")
-        vars(self).update(counts=counts, means=means, marginals={c: check_marginal(c, row) for c, row in table.items()})
+        vars(self).update(enrolled=check_enrolled(participants, self.arms))
+        vars(self).update(
+            marginals=check_baseline(marginals, {arm: self.sizes.get(arm) for arm in self.arms}, self.participants),
+            adherence=check_adherence(adherence, self.arms),
+            subgroups=check_subgroups(subgroups, self, alike),
+        )
+        return self
+
+    @property
+    def arms(self) -> tuple[Hashable, ...]:
+        """The arms' labels."""
+        return (self.effect.arm, self.effect.reference) if self.effect else (*self.counts, *self.means, *self.risks)
 
     @property
     def sizes(self) -> dict[Hashable, int]:
-        """The participants in each arm."""
+        """The participants in each arm; empty if that is unknown."""
+        if isinstance(self.enrolled, dict):
+            return dict(self.enrolled)
         return {arm: sum(row.values()) for arm, row in self.counts.items()} or {a: m.n for a, m in self.means.items()}
 
+    @property
+    def participants(self) -> int | None:
+        """The participants in all arms, if that is known."""
+        return self.enrolled if isinstance(self.enrolled, int) else sum(self.sizes.values()) or None
 
-def as_mapping(given: Any, what: str, shape: str) -> Mapping:
-    if isinstance(given, pd.DataFrame | pd.Series):
-        if not all(axis.is_unique for axis in given.axes):
-            raise DataError(f"{what} repeat a label. Give each label once.")
-        return given.to_dict("index") if isinstance(given, pd.DataFrame) else given.to_dict()
-    if not isinstance(given, Mapping):
-        raise DataError(f"{what} must look like {shape}, not like {given!r}.")
-    return given
-
-
-def as_number(given: Any, what: str, *, signed: bool = False) -> float:
-    try:
-        number = float(given)
-    except (TypeError, ValueError):
-        raise DataError(f"{what} is {given!r}. Give a plain number.") from None
-    if not isfinite(number):
-        raise DataError(f"{what} is {given!r}. Give a finite number.")
-    if number < 0 and not signed:
-        raise DataError(f"{what} is negative ({given!r}). Give a number that is zero or more.")
-    return number
+    def __repr__(self) -> str:
+        parts = [
+            *([describe(self.effect)] if self.effect else []),
+            *(f"{arm!r}: {row}" for arm, row in self.counts.items()),
+            *(f"{arm!r}: mean {row.mean:g}, sd {row.sd:g}, n {row.n}" for arm, row in self.means.items()),
+            *(f"{arm!r}: risk {row.risk:g}, as precise as n {row.n:.0f}" for arm, row in self.risks.items()),
+            self.event is not None and f"event {self.event!r}",
+            self.participants and f"{self.participants:,} participants",
+            self.adherence and f"adherence {self.adherence}",
+            self.marginals and f"baseline {show(list(self.marginals))}",
+            self.subgroups and f"subgroups by {show(list(self.subgroups))}",
+        ]
+        return f"Trial({'; '.join(str(part) for part in parts if part)})"
 
 
-def as_count(given: Any, what: str) -> int:
-    number = as_number(given, what)
-    if abs(number - round(number)) > 1e-6:
-        raise DataError(
-            f"{what} is {given!r}, which looks like a share or a percentage. Give whole numbers of participants: "
-            "multiply each share by the arm's size and round."
-        )
-    return round(number)
+def describe(effect: PrintedEffect) -> str:
+    measure, estimate, error, arm, reference, _ = effect
+    margins = [sign * normal_quantile(0.95) * error for sign in (-1, 1)]
+    if measure == "difference":
+        ends = [f"{estimate + margin:.4g}" for margin in margins]
+    else:
+        ends = [f"{estimate * exp(min(margin, 700)):.3g}" for margin in margins]
+    return f"{measure.replace('_', ' ')} {estimate:g} (95% CI {' to '.join(ends)}) for {arm!r} against {reference!r}"
 
 
-def check_counts(arm: Hashable, row: Any) -> dict[Hashable, int]:
-    levels = as_mapping(row, f"The counts of arm {arm!r}", "{outcome level: participants} (or use Trial.from_means)")
-    counts = {level: as_count(n, f"The trial's count for arm {arm!r} and {level!r}") for level, n in levels.items()}
-    if not any(counts.values()):
-        raise DataError(f"The trial's arm {arm!r} has no participants. Give its counts, or leave it out.")
-    return counts
+def check_enrolled(given: Any, arms: tuple[Hashable, ...]) -> dict[Hashable, int] | int | None:
+    if given is None:
+        return None
+    if not hasattr(given, "keys"):
+        if (total := as_count(given, "`participants`")) < len(arms):
+            raise DataError(f"`participants` is {given!r}. Give the size of the whole trial, or leave it out.")
+        return total
+    named = by_arm(as_mapping(given, "`participants`", "{arm: participants}"), arms, "`participants`")
+    sizes = {arm: as_count(named.get(arm, 0), f"The size of arm {arm!r}") for arm in arms}
+    if not all(sizes.values()):
+        raise DataError(f"`participants` needs the size of each of {show(arms)}, or one total.")
+    return sizes
 
 
-def respelt(row: Mapping) -> dict:
-    return {PANDAS_NAMES.get(key, key): value for key, value in row.items()}
-
-
-def check_mean(arm: Hashable, row: Any) -> ArmMean:
-    try:
-        mean, sd, n = ArmMean(**respelt(row)) if isinstance(row, Mapping) else ArmMean(*row)
-    except TypeError:
-        raise DataError(f"Arm {arm!r} must be given as (mean, sd, n), not as {row!r}.") from None
-    checked = ArmMean(
-        as_number(mean, f"The mean of arm {arm!r}", signed=True),
-        as_number(sd, f"The standard deviation of arm {arm!r}"),
-        as_count(n, f"The size of arm {arm!r}"),
-    )
-    if checked.sd == 0 or checked.n < 2:
-        raise DataError(f"Arm {arm!r} needs a standard deviation above 0 and at least 2 participants.")
+def check_subgroups(given: Any, parent: Trial, alike: Callable[[Any], Trial]) -> dict[Name, dict[Hashable, Trial]]:
+    checked: dict[Name, dict[Hashable, Trial]] = {}
+    for column, rows in as_mapping({} if given is None else given, "`subgroups`", "{column: {label: results}}").items():
+        if not (rows := as_mapping(rows, f"The subgroups of {column!r}", "{label: results}")):
+            raise DataError(f"The subgroups of {column!r} are empty. Give the results of at least one.")
+        checked[column] = {}
+        for label, row in rows.items():
+            try:
+                checked[column][label] = as_part(row if isinstance(row, Trial) else alike(row), parent)
+            except DataError as error:
+                raise DataError(f"In the subgroup {label!r} of {column!r}: {error}") from None
     return checked
 
 
-def check_marginal(column: Name, row: Any) -> dict[Hashable, float] | MeanAndSD:
-    what = f"The marginals of {column!r}"
-    if isinstance(row, tuple | list) and len(row) == 2:
-        row = dict(zip(MeanAndSD._fields, row, strict=True))
-    row = as_mapping(row, what, "{level: count or share} or (mean, sd)")
-    if "mean" in row and set(respelt(row)) <= set(MeanAndSD._fields):
-        sd = respelt(row).get("sd")
-        sd = None if sd is None else as_number(sd, f"The standard deviation of {column!r}")
-        return MeanAndSD(as_number(row["mean"], f"The mean of {column!r}", signed=True), sd)
-    amounts = {level: as_number(n, f"The marginal of {column!r} at {level!r}") for level, n in row.items()}
-    if not amounts:
-        raise DataError(f"{what} are empty. Give a count or a share per level.")
-    return amounts
+def as_part(part: Trial, parent: Trial) -> Trial:
+    """A subgroup's trial, with its arms labelled as the parent's are."""
+    if part.subgroups:
+        raise DataError("It has subgroups of its own. Add a column that crosses the two, and name its levels.")
+    own = {label: arm for arm, label in by_arm({arm: arm for arm in part.arms}, parent.arms, "It").items()}
+    fields = dict(vars(part))
+    for name in ("counts", "means", "risks", "adherence", "enrolled"):
+        if isinstance(fields.get(name), Mapping):
+            fields[name] = {own[arm]: row for arm, row in fields[name].items()}
+    if part.effect:
+        fields["effect"] = part.effect._replace(arm=own[part.effect.arm], reference=own[part.effect.reference])
+    part = Trial.restore(**fields)
+    pairs = [(part.participants, parent.participants), *((n, parent.sizes.get(arm)) for arm, n in part.sizes.items())]
+    if any(some and whole and some > whole for some, whole in pairs):
+        raise DataError("It has more participants than the trial, in all or in an arm. Check its numbers.")
+    return part
