@@ -20,13 +20,14 @@ from adjplug.effects.overlap import EmptyStratum
 from adjplug.effects.reference import Bias, Doubt
 from adjplug.errors import DataError
 from adjplug.graphs import Flaw
-from adjplug.methods.fas.baseline import MeanAndSD
+from adjplug.methods.fas.cells import CountOrMean, MeanAndSD, Portion, Quantiles
 from adjplug.methods.fas.findings import ArmMean, ArmRisk, PrintedEffect
 from adjplug.methods.fas.marginals import Moments, Shares
 from adjplug.methods.fas.network import ConditionalTable
 from adjplug.methods.fas.outcomes import Counts, Means, Results
 from adjplug.methods.fas.personal import Personal
 from adjplug.methods.fas.population import Population
+from adjplug.methods.fas.quantiles import Ranks
 from adjplug.methods.fas.regression import ConditionalCurve
 from adjplug.methods.fas.result import FASResult, Scored
 from adjplug.methods.fas.trial import Trial
@@ -41,6 +42,7 @@ KINDS: dict[str, Any] = {  # stored files hold these names, so they stay when a 
     "Bias": Bias,
     "ConditionalCurve": ConditionalCurve,
     "ConditionalTable": ConditionalTable,
+    "CountOrMean": CountOrMean,
     "Counts": Counts,
     "Doubt": Doubt,
     "Effect": Effect,
@@ -55,7 +57,10 @@ KINDS: dict[str, Any] = {  # stored files hold these names, so they stay when a 
     "Outcome": Outcome,
     "Personal": Personal,
     "Population": Population,
+    "Portion": Portion,
     "PrintedEffect": PrintedEffect,
+    "Quantiles": Quantiles,
+    "Ranks": Ranks,
     "Report": Report,
     "Results": Results,
     "Scored": Scored,

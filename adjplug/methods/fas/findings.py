@@ -9,8 +9,9 @@ from scipy.special import ndtri
 
 from adjplug.data import show
 from adjplug.data.labels import loosely
+from adjplug.effects.measures import tails
 from adjplug.errors import DataError
-from adjplug.methods.fas.printed import as_count, as_mapping, as_number, last_digit, respelt
+from adjplug.methods.fas.printed import NUMBER, as_count, as_mapping, as_number, figures, last_digit, respelt
 
 PRINTED_MEASURES = {
     "difference": ("riskdifference", "meandifference", "differenceinmeans", "absoluteriskdifference", "rd", "md"),
@@ -18,6 +19,7 @@ PRINTED_MEASURES = {
     "odds_ratio": ("oddsratio", "or"),
     "hazard_ratio": ("hazardratio", "hr"),
 }
+PERCENT_PAIR = rf"{NUMBER} ?%? ?(?:-|to|,|;) ?{NUMBER} ?%?"
 MOST_LOPSIDED = 2  # one side of an interval over the other; an exact interval on a single event comes close
 
 
@@ -110,14 +112,18 @@ def check_effect(
     sides = [(centre - low, play[0] + play[1]), (high - centre, play[0] + play[2])]
     if max(side - slack for side, slack in sides) > MOST_LOPSIDED * min(side + slack for side, slack in sides):
         raise DataError(
-            f"{what} is {value:g}, far from the middle of its interval {tuple(interval)} for the "
+            f"{what} is {value:g}, far from the middle of its interval ({' to '.join(map(str, interval))}) for the "
             f"measure {measure!r}. Check the three numbers and the measure, or give `standard_error`."
         )
     return value, (high - low) / 2 / normal_quantile(level)
 
 
 def with_interval(row: Any, what: str) -> tuple[Any, Any]:
-    """An estimate and its interval, from (estimate, (low, high)) or (estimate, low, high)."""
+    """An estimate and its interval, from (estimate, (low, high)), (estimate, low, high) or "0.69 (0.54-0.89)"."""
+    if isinstance(row, str) and (found := figures(rf"{NUMBER} ?%? ?\((?:\d+% ci[ :,]*)?{PERCENT_PAIR}\)", row)):
+        row = [number.scaleb(-2) for number in found] if re.match(r"[^(\[]*%", row) else found
+    elif isinstance(row, Mapping) and len(row) == 3:  # a frame's row, whose columns are in that order
+        row = list(row.values())
     if not isinstance(row, tuple | list) or len(row) not in (2, 3):
         raise DataError(f"{what} must look like (estimate, (low, high)), not like {row!r}.")
     return row[0], row[1] if len(row) == 2 else row[1:]
@@ -136,9 +142,7 @@ def check_interval(estimate: Any, interval: Any, what: str) -> tuple[float, floa
 
 
 def normal_quantile(level: Any) -> float:
-    if not 0 < (share := as_number(level, "The interval's level")) < 1:
-        raise DataError(f"The interval's level is {level!r}. Give a share between 0 and 1, such as 0.95.")
-    return float(ndtri((1 + share) / 2))
+    return float(ndtri(tails(level)[1]))
 
 
 def by_arm(given: Mapping, arms: tuple[Hashable, ...], what: str) -> dict[Hashable, Any]:

@@ -7,14 +7,18 @@ import numpy as np
 import pandas as pd
 
 from adjplug.data import Column, Name, show
-from adjplug.data.labels import categories, level_numbers, match
+from adjplug.data.labels import level_numbers, loosely, match
 from adjplug.errors import DataError
-from adjplug.methods.fas.baseline import MeanAndSD
-from adjplug.methods.fas.printed import as_range
+from adjplug.methods.fas.cells import ROUNDING, CountOrMean, MeanAndSD, Portion, Quantiles, Reported
+from adjplug.methods.fas.groups import PER_LEVEL, cover
+from adjplug.methods.fas.quantiles import NARROWEST, Ranks
 
 MOST_UNREACHABLE = 0.05
-ROUNDING = 0.03  # by which printed shares may fail to add up
-PER_LEVEL = "Give its marginals as a count or a share per level."
+LEAST_LISTED = 0.9  # of the participants; the rest may have had no value
+USUAL_SIZE = 400  # stands in for an unknown size, which only says how noisy the printed figures are
+NO_VALUE = ("unknown", "missing", "not known", "not reported")
+ABSENT = (0.0, "no", "n", "none", "never", "absent", "negative")
+PRESENT = (1.0, "yes", "y", "present", "positive")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +45,7 @@ class Moments:
     """The trial's mean of a column, and its standard deviation if that is reported."""
 
     reported: MeanAndSD
-    unit: float  # twice the rows' standard deviation, which makes a gap comparable to one in a share
+    unit: float  # twice the smaller of the two standard deviations, which makes a gap comparable to one in a share
     numbers: np.ndarray | None = None  # the value of each level of a categorical column
 
     def eligible(self, values: np.ndarray) -> np.ndarray:
@@ -53,7 +57,7 @@ class Moments:
         return gap[:, None] if sd is None else np.column_stack([gap, (gap**2 - (sd / self.unit) ** 2) / 2])
 
 
-Marginal = Shares | Moments
+Marginal = Shares | Moments | Ranks
 
 
 def unreachable(name: Name, why: str) -> DataError:
@@ -63,17 +67,24 @@ def unreachable(name: Name, why: str) -> DataError:
     )
 
 
-def read_marginal(
-    name: Name, reported: dict[Hashable, float] | MeanAndSD, column: Column, size: int | None
-) -> Marginal:
+def read_marginal(name: Name, reported: Reported, column: Column, size: int | None) -> Marginal:
     """One row of a baseline table, for a trial of this size, in the column's own terms."""
     values = column.values[column.known]
+    if isinstance(reported, CountOrMean):
+        reported = reported.portion if column.size in (1, 2) else reported.moments
+    if isinstance(reported, Portion):
+        reported = as_levels(name, reported.share, column)
+    if isinstance(reported, Quantiles):
+        numbers = None if column.levels is None else level_numbers(column.levels, name, PER_LEVEL)
+        return Ranks.of(reported, size or USUAL_SIZE, values, numbers)
     if isinstance(reported, MeanAndSD):
         if column.levels is None:
-            return Moments(reported, 2 * np.std(values / column.unit) * column.unit)
+            spread = float(np.std(values / column.unit) * column.unit)
+            return Moments(reported, 2 * min(spread, max(reported.sd or spread, NARROWEST * spread)))
         numbers = level_numbers(column.levels, name, PER_LEVEL)
         sd = reported.sd if len(numbers) > 2 else None  # with two values, the mean fixes the spread
         return Moments(MeanAndSD(reported.mean, sd), 2 * np.std(numbers) or 1.0, numbers)
+    reported = among_known(name, reported, column, size)
     grouping = read_groups(name, reported, column)
     seen = np.bincount(Shares(np.empty(0), *grouping).group(values), minlength=len(reported) + 1) > 0
     shares = read_shares(name, reported, size, has_others=seen[-1])
@@ -84,79 +95,83 @@ def read_marginal(
     return Shares(shares * seen / (shares @ seen), *grouping)
 
 
+def as_levels(name: Name, share: float, column: Column) -> dict[Hashable, float]:
+    """The shares of yes and no, under the column's own labels."""
+    levels = column.levels or ()
+    yes = [level for level in levels if loosely(level) in PRESENT]
+    no = [level for level in levels if loosely(level) in ABSENT]
+    if len(levels) == 2 and not any(isinstance(loosely(level), float) for level in levels):
+        yes, no = (
+            yes or [one for one in levels if no and one not in no],
+            no or [one for one in levels if one not in yes],
+        )
+    if not levels or len(yes) > 1 or len(no) > 1 or len(yes + no) < len(levels):
+        holds, example = (show(levels), levels[-1]) if levels else ("numbers", ">=65")
+        raise DataError(
+            f"The marginals give one share for {name!r}, which holds {holds} and not yes and no. "
+            f'Say what it is the share of, as in {{{example!r}: "{share:.0%}"}}.'
+        )
+    return {yes[0] if yes else "yes": share, no[0] if no else "no": 1 - share}
+
+
+def among_known(name: Name, reported: Mapping, column: Column, size: int | None) -> dict[Hashable, float]:
+    """Without a row such as "Unknown", unless the column has that level, and with the others scaled up to make up."""
+    blank = [key for key in reported if loosely(key) in NO_VALUE and match([key], column.levels or (), name) == [None]]
+    total, lost = sum(reported.values()), sum(reported[key] for key in blank)
+    whole = 1 if total <= 1 + ROUNDING else total if abs(total / 100 - 1) <= ROUNDING else max(size or 0, total)
+    if blank and (lost >= whole or len(blank) == len(reported)):
+        raise DataError(f"The marginals of {name!r} give no known value. Leave that column out of them.")
+    return {key: amount / (1 - lost / whole) for key, amount in reported.items() if key not in blank}
+
+
 def read_groups(name: Name, reported: Mapping, column: Column) -> tuple[np.ndarray, np.ndarray | None]:
     """`Shares.groups` and `Shares.edges`. The groups are the reported labels, then one for every other value."""
-    if all(isinstance(label, tuple | pd.Interval) for label in reported) and not reported.keys() & (
-        column.levels or ()
-    ):
-        edges, groups = read_ranges(name, reported)
-        if column.levels is None:
-            return groups, edges
-        return groups[np.searchsorted(edges, level_numbers(column.levels, name, PER_LEVEL), "right")], None
-    remedy = "Give its marginals as (mean, sd), or per range as {(low, high): count}."
-    levels = categories(column, name, remedy).levels or ()
-    groups = np.full(len(levels), len(reported))
-    for group, code in enumerate(match(reported, levels, name)):
-        if code is not None:
-            groups[code] = group
-    return groups, None if column.discrete else np.array(levels[1:], float)
-
-
-def read_ranges(name: Name, reported: Mapping) -> tuple[np.ndarray, np.ndarray]:
-    """The ranges' edges, and the group of each stretch that they cut out. The last group is everything else."""
-    try:
-        bounds = np.array([ends(label) if isinstance(label, pd.Interval) else label for label in reported], float)
-        low, high = bounds.T
-    except (TypeError, ValueError):
-        raise DataError(f"The ranges of {name!r} must be pairs of numbers, as in {{(20, 40): 150}}.") from None
-    edges = np.unique(bounds)
-    inside = (low[:, None] <= edges) & (edges < high[:, None])
-    if (inside.sum(0) > 1).any() or not (low < high).all():
-        raise DataError(f"The ranges of {name!r} overlap or are empty. Write each as (low, high), with high left out.")
-    return edges, np.append(len(reported), np.where(inside.any(0), inside.argmax(0), len(reported)))
-
-
-def ends(interval: pd.Interval) -> tuple[float, float]:
-    """The same range with its low end included and its high end left out."""
-    low, high = float(interval.left), float(interval.right)
-    return np.nextafter(low, np.inf) if interval.open_left else low, np.nextafter(
-        high, np.inf
-    ) if interval.closed_right else high
+    inside, edges = cover(name, list(reported), column)
+    if (inside.sum(0) > 1).any():
+        shared = [label for label, covers in zip(reported, inside[:, inside.sum(0).argmax()], strict=True) if covers]
+        raise DataError(
+            f"The ranges of {name!r} overlap ({show(shared)}). Give each value to one range, as in "
+            '"20-39" or "20 to <40", or as (low, high), which leaves high out.'
+        )
+    return np.where(inside.any(0), inside.argmax(0), len(reported)), edges
 
 
 def read_shares(name: Name, reported: Mapping[Hashable, float], size: int | None, has_others: bool) -> np.ndarray:
     """The share of each listed group, then that of the column's other values."""
     amounts = np.array([*reported.values(), 0.0])
     total = amounts.sum()
-    if total < 1 - ROUNDING:
-        if not has_others:
-            raise DataError(f"The shares of {name!r} add up to {total:.2f}. Give shares that add up to 1, or counts.")
+    are_counts = total > 1 + ROUNDING and abs(total / 100 - 1) > ROUNDING
+    if has_others and total < (1 - ROUNDING if len(reported) > 1 else 1):
         amounts[-1] = 1 - total
-    elif has_others and total < 0.9 * (size or 0) and min(abs(total - 1), abs(total / 100 - 1)) > ROUNDING:
+    elif total < LEAST_LISTED:
+        raise DataError(f"The shares of {name!r} add up to {total:.2f}. Give shares that add up to 1, or counts.")
+    elif are_counts and has_others and (size is None or total < LEAST_LISTED * size):
+        whole = "an unknown number of" if size is None else f"the trial's {size:,}"
         raise DataError(
-            f"The marginals of {name!r} cover {total:g} of the trial's {size:,} participants, and leave out some of "
-            "the column's values. List them all, with 0 for those that the trial excluded."
+            f"The marginals of {name!r} cover {total:g} of {whole} participants, and leave out some of "
+            "the column's values. List them all, with 0 for those that the trial excluded, or give shares."
         )
     return amounts / amounts.sum()
 
 
-def check_constant(name: Name, reported: dict | MeanAndSD, values: pd.Series, size: int | None) -> None:
+def check_constant(name: Name, reported: Reported, values: pd.Series, size: int | None) -> None:
     """A column that does not vary cannot be reweighted, so the trial has to agree with it."""
     if values.empty:
         raise DataError(f"Column {name!r} is empty. Leave it out of the marginals.")
-    marginal = read_marginal(name, reported, Column(np.zeros(1, np.int8), tuple(values[:1].tolist())), size)
-    if np.abs(marginal.gaps(np.zeros(1, int))[0, 0]) > MOST_UNREACHABLE:
+    row = np.zeros(1, int)
+    marginal = read_marginal(name, reported, Column(row, tuple(values[:1].tolist())), size)
+    gap = marginal.misfit(row, np.ones(1)) if isinstance(marginal, Ranks) else abs(marginal.gaps(row)[0, 0])
+    if gap > MOST_UNREACHABLE:
         raise unreachable(name, f"every row has {values.iloc[0]}")
 
 
 def read_subgroups(name: Name, labels: Iterable[Hashable], column: Column) -> list[Marginal]:
-    """For each label, a marginal whose eligible values are that subgroup's members."""
-    found: list[Marginal] = []
-    for label in labels:
-        is_text = isinstance(label, str) and match([label], column.levels or (), name) == [None]
-        key = (as_range(str(label)) if is_text else None) or label
-        members = Shares(np.array([1.0, 0.0]), *read_groups(name, {key: 1}, column))
+    """For each label, a marginal whose eligible values are that subgroup's members. Subgroups may overlap."""
+    labels = list(labels)
+    inside, edges = cover(name, labels, column)
+    subgroups: list[Marginal] = [Shares(np.array([1.0, 0.0]), np.where(covers, 0, 1), edges) for covers in inside]
+    for label, members in zip(labels, subgroups, strict=True):
         if not members.eligible(column.values[column.known]).any():
-            raise DataError(f"No row is in the subgroup {label!r} of {name!r}. Check its label, or leave it out.")
-        found.append(members)
-    return found
+            levels = f" The column's values are {show(column.levels)}." if column.levels else ""
+            raise DataError(f"No row is in the subgroup {label!r} of {name!r}.{levels} Relabel it, or leave it out.")
+    return subgroups

@@ -6,16 +6,19 @@ method finds the same ones in fewer steps, and takes means and standard deviatio
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import chdtrc
 
 from adjplug.data import Name, Table
-from adjplug.methods.fas.marginals import MOST_UNREACHABLE, Marginal, Shares, unreachable
+from adjplug.methods.fas.marginals import MOST_UNREACHABLE, USUAL_SIZE, Marginal, Shares, unreachable
+from adjplug.methods.fas.quantiles import Ranks, tilt
 
 SLACK = 1e-4  # keeps the factors finite when printed figures contradict each other slightly
 DIFFERS_ALPHA = 0.05
+MOST_ROUNDS = 20
+SETTLED = 2e-3  # a change in a target, in the units of a gap
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,45 +38,75 @@ class Population:
         return rows.sampling.weights * np.exp(logs - logs.max())
 
 
-def fit_population(marginals: Mapping[Name, Marginal], rows: Table, participants: int) -> Population:
-    eligible, blocks = np.ones(rows.length, bool), []
+def fit_population(marginals: Mapping[Name, Marginal], rows: Table, participants: int | None) -> Population:
+    eligible = np.ones(rows.length, bool)
     for name, marginal in marginals.items():
-        values = rows[name]
-        eligible &= marginal.eligible(values)
+        eligible &= marginal.eligible(rows[name])
         if not eligible.any():
             raise unreachable(name, "no row meets the trial's criteria")
-        blocks.append(marginal.gaps(values))
-    gaps, weights = np.hstack(blocks), rows.sampling.weights / rows.sampling.weights.sum()
-    slopes, matched = balance(gaps[eligible], weights[eligible])
-    cuts = np.cumsum([block.shape[1] for block in blocks])[:-1]
-    left = dict(zip(marginals, (np.abs(gap).max() for gap in np.split(matched @ gaps[eligible], cuts)), strict=True))
+    values = {name: rows[name][eligible] for name in marginals}
+    weights = rows.sampling.weights[eligible] / rows.sampling.weights.sum()
+    marginals, slopes, matched = settle(dict(marginals), values, weights)
+    left = {name: shortfall(marginal, values[name], matched) for name, marginal in marginals.items()}
     if left[worst := max(left, key=left.__getitem__)] > MOST_UNREACHABLE:
         raise unreachable(worst, "no weighting of the rows gives its reported figures")
     # Twice the divergence between the populations, per participant, is a likelihood-ratio statistic.
-    divergence = matched @ np.log(np.maximum(matched, 1e-300) / weights[eligible])
-    freedom = gaps.shape[1] - sum(isinstance(marginal, Shares) for marginal in marginals.values())
-    statistic = 2 * max(divergence, 0) / (1 / participants + 1 / rows.sampling.counts.sum())
+    divergence = matched @ np.log(np.maximum(matched, 1e-300) / weights)
+    freedom = sum(len(slopes[name]) - isinstance(marginal, Shares) for name, marginal in marginals.items())
+    statistic = 2 * max(divergence, 0) / (1 / (participants or USUAL_SIZE) + 1 / rows.sampling.counts.sum())
     differs = bool(chdtrc(max(freedom, 1), statistic) < DIFFERS_ALPHA)
-    return Population(marginals, dict(zip(marginals, np.split(slopes, cuts), strict=True)), differs)
+    return Population(marginals, slopes, differs)
+
+
+def settle(
+    marginals: dict[Name, Marginal], values: Mapping[Name, np.ndarray], weights: np.ndarray
+) -> tuple[dict[Name, Marginal], dict[Name, np.ndarray], np.ndarray]:
+    """The marginals, their slopes and the weights. Quantiles are aimed afresh at what the other factors leave."""
+    for rounds_left in reversed(range(MOST_ROUNDS)):
+        blocks = {name: marginal.gaps(values[name]) for name, marginal in marginals.items()}
+        joined, matched = balance(np.hstack(list(blocks.values())), weights)
+        cuts = np.cumsum([block.shape[1] for block in blocks.values()])[:-1]
+        slopes = dict(zip(marginals, np.split(joined, cuts), strict=True))
+        logs = {name: block @ slopes[name] for name, block in blocks.items()}
+        aimed, change = {}, 0.0
+        for name, marginal in marginals.items():
+            if isinstance(marginal, Ranks):
+                others = tilt(sum(logs.values()) - logs[name], weights)
+                step = marginal.aimed(values[name], others).means - marginal.means
+                # Half steps, because columns that go together would each make up the same shortfall.
+                aimed[name], change = (
+                    replace(marginal, means=marginal.means + step / 2),
+                    max(change, np.abs(step).max()),
+                )
+        if change < SETTLED or not rounds_left:
+            break
+        marginals = marginals | aimed
+    return marginals, slopes, matched
+
+
+def shortfall(marginal: Marginal, values: np.ndarray, weights: np.ndarray) -> float:
+    if isinstance(marginal, Ranks):
+        return marginal.misfit(values, weights)
+    return np.abs(weights @ marginal.gaps(values)).max()
 
 
 def balance(gaps: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The slopes for which `weights * exp(gaps @ slopes)` averages every gap to zero; and those weights, as shares."""
 
-    def tilt(slopes: np.ndarray) -> tuple[float, np.ndarray]:
+    def attempt(slopes: np.ndarray) -> tuple[float, np.ndarray]:
         logs = gaps @ slopes
         tilted = weights * np.exp(logs - logs.max())
         return logs.max() + np.log(tilted.sum()) + SLACK / 2 * slopes @ slopes, tilted / tilted.sum()
 
     slopes = np.zeros(gaps.shape[1])
-    loss, tilted = tilt(slopes)
+    loss, tilted = attempt(slopes)
     for _ in range(100):
         mean = tilted @ gaps
         gradient = mean + SLACK * slopes
         if np.abs(gradient).max() < 1e-5:
             break
         step = np.linalg.solve((gaps.T * tilted) @ gaps - np.outer(mean, mean) + SLACK * np.eye(len(mean)), gradient)
-        while (tried := tilt(slopes - step))[0] > loss + 1e-12:
+        while (tried := attempt(slopes - step))[0] > loss + 1e-12:
             step /= 2
         slopes, (loss, tilted) = slopes - step, tried
     return slopes, tilted

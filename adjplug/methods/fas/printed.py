@@ -43,7 +43,11 @@ def plain(text: str) -> str:
 def figures(pattern: str, text: str) -> list[Decimal] | None:
     """The numbers in a text of this pattern, with their printed digits."""
     found = re.fullmatch(pattern, plain(text))
-    return None if found is None else [Decimal(number.replace(",", "")) for number in found.groups()]
+    return None if found is None else [Decimal(number.replace(",", "")) for number in found.groups() if number]
+
+
+def is_blank(cell: Any) -> bool:
+    return not cell.strip() if isinstance(cell, str) else pd.api.types.is_scalar(cell) and pd.isna(cell)
 
 
 def last_digit(number: Any) -> float:

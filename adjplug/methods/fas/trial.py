@@ -8,7 +8,8 @@ from typing import Any, Self
 from adjplug.data import Name, show
 from adjplug.data.labels import loosely
 from adjplug.errors import DataError
-from adjplug.methods.fas.baseline import Reported, check_baseline
+from adjplug.methods.fas.baseline import check_baseline
+from adjplug.methods.fas.cells import Reported
 from adjplug.methods.fas.findings import (
     ArmMean,
     ArmRisk,
