@@ -62,9 +62,9 @@ def _codes(data: pd.DataFrame) -> pd.DataFrame:
     return data.assign(column=column.by_level(range(column.size)))
 
 
-def _trial(results: Any, marginals: Any = None, continuous: bool = False) -> str:
+def _trial(results: Any, continuous: bool = False, **options: Any) -> str:
     read = Trial.from_means if continuous else Trial
-    return dumps(read(results, marginals=marginals))
+    return dumps(read(results, **options))
 
 
 def _tidy(x: Any) -> pd.DataFrame:
@@ -109,6 +109,8 @@ _CALLS: dict[str, Callable[..., Any]] = {
     "numbers": lambda data: data.apply(as_numbers),
     "codes": _codes,
     "trial": _trial,
+    "trial_from_effect": lambda **arguments: dumps(Trial.from_effect(**arguments)),
+    "trial_from_risks": lambda **arguments: dumps(Trial.from_risks(**arguments)),
     "validate": lambda **arguments: _packed(cross_check(**arguments), "valid", "reason"),
     "dagitty": lambda **arguments: marked_graph(**arguments).to_dagitty(),
     "method": lambda x, method, **options: getattr(x, method)(**options),

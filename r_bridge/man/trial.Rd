@@ -4,7 +4,7 @@
 \alias{trial}
 \title{A trial's published results}
 \usage{
-trial(results, marginals = NULL)
+trial(results, marginals = NULL, adherence = NULL, subgroups = NULL)
 }
 \arguments{
 \item{results}{One of:
@@ -16,9 +16,23 @@ trial(results, marginals = NULL)
 \item a named list of those rows, such as \code{list(drug = c(yes = 19, no = 184), ...)}.
 }}
 
-\item{marginals}{The participants at baseline, all arms together: a named list with one entry per covariate.
-An entry is a named vector or table of counts or shares per level, where 0 marks an exclusion criterion;
-or \code{c(mean = , sd = )}; or a data frame of ranges with the columns \code{from}, \code{to} and a count or share.}
+\item{marginals}{The participants at baseline: a named list with one entry per covariate. An entry is one of:
+\itemize{
+\item a named vector or table of counts or shares per level, where 0 marks an exclusion criterion. For a column of
+numbers the names can be ranges, such as \code{"1-3"}, \code{"10+"} or \code{"<65"};
+\item \code{c(mean = , sd = )}, or \code{list(median = , iqr = c(, ))}, or \code{c(median = , q1 = , q3 = , min = , max = )};
+\item text as printed: \code{"44.1 (16.1)"}, \code{"53 (46-61)"}, and for a level or a yes/no column \code{"123 (45\%)"};
+\item a data frame of ranges with the columns \code{from}, \code{to} and a count or share;
+\item a list of any of these, named by arm, or a table with a row per level and a column per arm.
+}
+
+Or the whole of Table 1 as a data frame: the covariate, optionally its level, and then a column per arm.}
+
+\item{adherence}{For intention-to-treat results, the share of each arm who took what they were assigned, as in
+\code{c(drug = 0.75)}. It is 1 for an arm that is not named.}
+
+\item{subgroups}{Results from a forest plot: a list named by column, of lists named by level or range. Each result
+is in the form of the trial's own, or is itself a trial of any form.}
 }
 \value{
 An object of class \code{adjplug_trial}, for \code{\link[=fas]{fas()}}.
@@ -29,7 +43,10 @@ A trial's published results
 \examples{
 \dontshow{if (reticulate::py_module_available("adjplug")) withAutoprint(\{ # examplesIf}
 trial(rbind(drug = c(yes = 19, no = 184), placebo = c(yes = 10, no = 207)),
-      marginals = list(diabetes = c(no = 420, yes = 0)))
-trial(data.frame(arm = c("drug", "placebo"), mean = c(5.1, 4.2), sd = 2, n = 150))
+      marginals = list(diabetes = c(no = 420, yes = 0), age = c(drug = "53 (46-61)", placebo = "52 (45-61)")))
+trial(data.frame(arm = c("drug", "placebo"), mean = c(5.1, 4.2), sd = 2, n = 150), adherence = c(drug = 0.8))
 \dontshow{\}) # examplesIf}
+}
+\seealso{
+\code{\link[=trial_from_effect]{trial_from_effect()}} and \code{\link[=trial_from_risks]{trial_from_risks()}}, for papers that print no counts.
 }
