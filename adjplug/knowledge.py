@@ -1,13 +1,13 @@
 """What the user knows about the columns, apart from the rows."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
-from adjplug.data import Name, Table, as_names, as_pandas, read_names, read_table, show
+from adjplug.data import Name, StudyDesign, Table, as_names, as_pandas, read_names, read_table, show
 from adjplug.errors import DataError
 
 T = TypeVar("T")
@@ -36,6 +36,7 @@ class Knowledge(Generic[T]):
     numeric: tuple[Name, ...] = ()  # their values are amounts, and all real
     has_baseline: bool = False  # the user has said which columns come before the exposure
     nothing_hidden: bool = False  # the assumption: those suffice or, without any, no common cause is hidden
+    design: StudyDesign = field(default_factory=StudyDesign)
 
     @classmethod
     def read(cls, exposure: Name, outcome: Name, tiers: Any, assumed: Any = False, **options: Any) -> "Knowledge[Any]":
@@ -43,6 +44,7 @@ class Knowledge(Generic[T]):
         if not isinstance(assumed, bool | np.bool_):
             raise DataError(f"assume_no_hidden_confounders must be True or False, not {assumed!r}.")
         tiers, earlier, later = read_tiers(tiers, exposure, outcome)
+        design = StudyDesign.taken_from(options)
         lists = {option: as_names(names) for option, names in options.items()} | {"later": later}
         for first, second in CLASHES:
             if both := [name for name in lists[first] if name in lists[second]]:
@@ -61,6 +63,7 @@ class Knowledge(Generic[T]):
             numeric=lists["numeric"],
             has_baseline=bool(baseline),
             nothing_hidden=bool(assumed),
+            design=design,
         )
 
     @property
@@ -92,6 +95,8 @@ class Knowledge(Generic[T]):
             forbidden=forbidden,
             kinds=kinds,
             weights=weights,
+            design=self.design,
+            optional=[name for name in self.pretreatment if name not in self.require],
             progress=progress,
         )
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from html import escape
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from adjplug.alternatives import Alternatives, attempt, side_by_side
-from adjplug.data import Name, Table, Terms, listing
+from adjplug.data import Name, StudyDesign, Table, Terms, listing
 from adjplug.data.door import read_again
 from adjplug.data.formula import quoted, right_side
 from adjplug.effects.effect import Effect
@@ -45,6 +45,10 @@ class Answer(ABC):
     gaps: Mapping[Name, int] = field(default_factory=dict)  # the rows that lack each of those
     failed_controls: tuple[Name, ...] = ()  # negative controls that the exposure still seems to affect
     weighting: Name | bool = False  # the column of frequency counts; True if they came as an array
+    design: Mapping[str, Name] = field(default_factory=dict)  # the columns for cluster=, survey_weights= and the like
+    counted: str = ""  # what the tests counted under that design
+    cluster_was_found: bool = False  # in the data: nobody declared it
+    alike: tuple[Name, ...] = ()  # categories outside the set whose rows are alike, and are not counted as clusters
 
     @abstractmethod
     def summary(self) -> str:
@@ -133,7 +137,8 @@ class Answer(ABC):
             exposure_model=exposure_model,
         )
         with job("Models", progress):
-            return self._effect(data, weights, request)
+            effect = self._effect(data, weights, request)
+        return replace(effect, notes=(*effect.notes, *notes)) if (notes := [*self._design_notes()]) else effect
 
     def alternatives(self, data: Any, **options: Any) -> Alternatives:
         """Set the crude estimate, all declared columns, each candidate set and this answer side by side.
@@ -184,9 +189,27 @@ class Answer(ABC):
             "columns": table.names,
             "categorical": table.categorical,
             "readings": table.readings,
+            "design": table.design.named,
+            "counted": table.design.counted(table.sampling),
+            "alike": tuple(name for name in table.alike if name not in members),
         }
 
+    def _design_notes(self) -> Iterator[str]:
+        if self.cluster_was_found:
+            yield (
+                f"Rows that share their {self.design['cluster']} are plainly not independent, so it is taken as "
+                "cluster=. Overrule that with another column, or with cluster=False."
+            )
+        if self.alike:
+            yield (
+                f"Rows that share their {listing(self.alike)} are alike in {self.exposure} and {self.outcome}. If that "
+                "identifies people or places, pass it as cluster=, or the interval is too narrow."
+            )
+
     def _table_notes(self) -> Iterator[str]:
+        if self.counted:
+            yield self.counted
+        yield from self._design_notes()
         if self.set_aside:
             yield f"Set aside: {listing(self.set_aside)} (set_aside gives the reasons)."
         if self.readings:
@@ -216,9 +239,8 @@ class Answer(ABC):
     def read(self, data: Any, members: tuple[Name, ...], weights: Any = None) -> Table:
         """The pair and these columns of a frame, each read as the search read it."""
         kinds: dict[Name, Any] = dict.fromkeys(self.columns, "numbers") | dict.fromkeys(self.categorical, "categories")
-        return read_again(
-            data, self.exposure, self.outcome, members, kinds, self.weighting if weights is None else weights
-        )
+        weights = self.weighting if weights is None else weights
+        return read_again(data, self.exposure, self.outcome, members, kinds, weights, StudyDesign(**self.design))
 
     def formula(self) -> str:
         """A statsmodels formula for the outcome on the exposure and the set, with its categories, bends and products.

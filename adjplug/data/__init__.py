@@ -3,6 +3,7 @@
 from adjplug.data.basis import Basis, Terms
 from adjplug.data.columns import Column
 from adjplug.data.covariances import Covariances
+from adjplug.data.design import StudyDesign
 from adjplug.data.door import read_names, read_table
 from adjplug.data.encoding import Encoding
 from adjplug.data.frames import as_pandas
@@ -17,6 +18,7 @@ __all__ = [
     "Encoding",
     "Name",
     "Sampling",
+    "StudyDesign",
     "Table",
     "Terms",
     "as_names",

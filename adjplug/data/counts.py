@@ -66,6 +66,10 @@ def within_strata(column: Column, codes: np.ndarray) -> Column:
 
 def crosstab(codes: np.ndarray, bound: int, column: Column, sampling: Sampling) -> np.ndarray:
     """Counts with a row per code and a column per level, over the rows that have both."""
+    if sampling.expansion is not None:  # the population's shares, in whole people
+        places = (codes.astype(np.intp) + 1) * (column.size + 1) + column.values + 1
+        weighted = np.bincount(places, sampling.counts * sampling.expansion, (bound + 1) * (column.size + 1))
+        return np.rint(weighted).astype(np.int64).reshape(bound + 1, -1)[1:, 1:]
     return _count(codes, bound, column.values, column.size, None if sampling.is_plain else sampling.counts)[1:, 1:]
 
 

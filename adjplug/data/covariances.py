@@ -1,9 +1,11 @@
 """Covariances of features, computed only when asked for and a few rows at a time."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
+from adjplug.data.design_effects import DesignEffects
 from adjplug.data.encoding import Encoding
 from adjplug.data.whitening import whitener
 from adjplug.progress import track
@@ -26,6 +28,20 @@ class Covariances:
         self.varies = np.zeros(count)  # each feature's variance: one or zero
         self._slots = np.full(count, -1)  # each feature's column in `_known`, once it has been asked about
         self._known = np.empty((count, 0))
+
+    @cached_property
+    def design_effects(self) -> DesignEffects | None:
+        """Over all the table's rows. None where every row is worth one."""
+        sampling = self.encoding.sampling
+        return None if sampling.units is None and sampling.expansion is None else DesignEffects(self.encoding)
+
+    @cached_property
+    def effective_size(self) -> float:
+        """The independent rows that would tell as much about the tie between the exposure and the outcome."""
+        if self.design_effects is None:
+            return self.size
+        x, y = self.encoding.table.pair
+        return self.size * self.design_effects.shares([x], y).item()
 
     def between(self, some: Sequence[int], others: Sequence[int]) -> np.ndarray:
         """A row per feature of `some` and a column per feature of `others`, which should be the shorter list."""

@@ -1,6 +1,7 @@
 """The one door for a user's frame: everything is checked here."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -19,6 +20,7 @@ from adjplug.data.columns import (
     read_days,
     read_numbers,
 )
+from adjplug.data.design import StudyDesign
 from adjplug.data.frames import as_pandas, split_weights
 from adjplug.data.identifiers import CodeTest, identifies_rows
 from adjplug.data.labels import are_numbers, level_numbers
@@ -26,12 +28,14 @@ from adjplug.data.names import Name, as_names, check_names, in_order, listing, s
 from adjplug.data.sampling import Sampling
 from adjplug.data.table import Table, check_rows
 from adjplug.data.text import FEW_LABELS, FIGURE, read_labels, read_objects
+from adjplug.data.undeclared import Likeness, check_counts, find_identifiers, may_identify
 from adjplug.data.wild import stray_codes, wild_values
 from adjplug.errors import DataError
 from adjplug.progress import track
 
 MOST_COLUMNS = 50_000
 MOST_STRAYS = 3  # labels that are no numbers, in a factor whose others all are
+NO_DESIGN = StudyDesign()
 
 Kind = Literal["categories", "numbers"]
 
@@ -45,23 +49,34 @@ def read_table(
     forbidden: Collection[Name] = (),
     kinds: Mapping[Name, Kind] | None = None,
     weights: Any = None,
+    design: StudyDesign = NO_DESIGN,
+    optional: Collection[Name] = (),
     progress: bool = True,
 ) -> Table:
     """Check and type a pandas, Polars or Arrow frame.
 
     `declared` columns are those that the user named: one that varies is used or is an error, never set aside.
     `forbidden` ones are not read. `kinds` overrules how columns would be read. `weights` is the name of a column of
-    frequency counts, or the counts themselves.
+    frequency counts, or the counts themselves. The `design`'s columns are no covariates unless they are declared, and
+    those that are `optional` too only if they can be adjusted for.
     """
     declared, kinds = dict.fromkeys(as_names(declared)), kinds or {}
     frame, sampling = split_weights(as_pandas(data), weights)
     order = read_names(frame, exposure, outcome, [*declared, *forbidden])
+    design.check(frame, exposure, outcome)
     series, sampling = without_blank_rows(frame, exposure, outcome, sampling)
+    if (sampling := design.sampling(series, sampling)).expansion is not None:
+        series, sampling = in_rows(series, sampling, sampling.counts > 0)
+    kinds = {**kinds, **dict.fromkeys(design.identifiers, "categories")}
     check_rows(sampling.size(), "The data has")
     roles = {exposure: "exposure", outcome: "outcome"}
     columns = {name: read_end(what, name, series[name], sampling, kinds.get(name)) for name, what in roles.items()}
     acts_as_codes, set_aside, unread = CodeTest(list(columns.values()), sampling), {}, {}
+    of_design = design_columns(design, declared, optional, acts_as_codes, series)
     for name in track([name for name in order if name not in columns], "Reading columns", show=progress):
+        if name in of_design:
+            set_aside[name] = of_design[name]
+            continue
         try:
             if name in forbidden:
                 raise IdleColumnError("is forbidden")
@@ -74,24 +89,101 @@ def read_table(
             if isinstance(reason, UnreadableColumnError):
                 unread[name] = reason.readable
     columns = {name: columns[name] for name in order if name in columns}
-    table = Table(columns, exposure, outcome, sampling, set_aside, unread, judgements(columns, kinds))
+    table = Table(columns, exposure, outcome, sampling, set_aside, unread, judgements(columns, kinds), design)
     check_pair(table)
-    return table
+    if design.survey_weights is None:
+        check_counts(table)
+    if design.cluster is not None or design.identifiers:
+        return table
+    found, alike = undeclared_cluster(table, series, acts_as_codes, declared)
+    if found is not None:
+        # With nothing declared every column is a candidate, and this one may be an ordinary category after all.
+        stays = [found] if not declared and found in table.columns and found not in table.vast else []
+        with suppress(DataError):  # as when it crosses the strata
+            table = read_table(  # again, since a cluster's measurements repeat like codes
+                *(data, exposure, outcome),
+                declared=[*declared, *stays],
+                forbidden=forbidden,
+                kinds=kinds,
+                weights=weights,
+                design=replace(design, cluster=found),
+                optional=[*optional, *stays],
+                progress=progress,
+            )
+    counted = table.design.cluster is not None
+    return replace(
+        table, alike=tuple(name for name in alike if not counted or (name != found and name in table.categorical))
+    )
+
+
+def design_columns(
+    design: StudyDesign, declared: Collection[Name], optional: Collection[Name], test: CodeTest, series: Mapping
+) -> dict[Name, str]:
+    """Why each of the design's columns is no covariate."""
+    reasons = {}
+    for option, name in design.named.items():
+        if name not in declared or (name in optional and option == "survey_weights"):
+            reasons[name] = f"It is part of the design, as {option}=."
+        elif (
+            name in optional
+            and name in design.identifiers
+            and Likeness.of(pd.factorize(series[name])[0], test).assigns_exposure
+        ):
+            reasons[name] = "It identifies the clusters, within which the exposure hardly varies."
+    return reasons
+
+
+def undeclared_cluster(table: Table, series: Mapping, test: CodeTest, declared: Collection[Name]) -> tuple[Name, list]:
+    """An identifier whose rows are plainly not independent, or None; and all the columns whose rows are alike."""
+    candidates = {name: table[name] for name in table.covariates if table.columns[name].size > MOST_CODES}
+    for name in table.set_aside:
+        if name not in table.design.named.values() and (codes := as_codes(name, series[name], test)) is not None:
+            candidates[name] = codes
+    identifiers, alike = find_identifiers(candidates, test, declared)
+    if not (identifiers := [name for name in identifiers if may_identify(series[name], name in declared, test)]):
+        return None, alike
+    # The worst counts, unless it is only a measurement of the finest one's clusters.
+    finest = max(identifiers, key=lambda name: (candidates[name].max(), name not in declared))
+    by_cluster = CodeTest(test.pair, replace(table.sampling, units=candidates[finest].astype(np.intp) + 1))
+    worse = identifiers[: identifiers.index(finest)]
+    coarser = (name for name in worse if candidates[name].max() < candidates[finest].max())
+    return next((name for name in coarser if as_codes(name, series[name], by_cluster) is not None), finest), alike
+
+
+def as_codes(name: Name, series: pd.Series, test: CodeTest) -> np.ndarray | None:
+    """A column that was set aside, if its values are labels."""
+    with suppress(DataError, TypeError, NotImplementedError):
+        try:
+            column = read_column(name, series, test.sampling)
+        except UnusableColumnError:
+            return pd.factorize(series)[0] if series.dtype.kind == "O" else None
+        if column.size > MOST_CODES or (column.whole and not column.discrete and test(column)):
+            return pd.factorize(series)[0]
+    return None
 
 
 def read_again(
-    data: Any, exposure: Name, outcome: Name, members: Sequence[Name], kinds: Mapping[Name, Kind], weights: Any
+    data: Any,
+    exposure: Name,
+    outcome: Name,
+    members: Sequence[Name],
+    kinds: Mapping[Name, Kind],
+    weights: Any,
+    design: StudyDesign = NO_DESIGN,
 ) -> Table:
     """The pair and a set. If they have gaps, the other columns in `kinds` come too, since they may explain those."""
     if weights is True:
         raise DataError("The search was given its frequency counts as an array. Pass them again as weights=.")
     frame, weights = as_pandas(data), None if weights is False else weights
     check_names(frame.columns.tolist(), exposure, outcome, members)
+    design.check(frame, exposure, outcome)
 
     def read(names: Iterable[Name]) -> Table:
-        wanted = {exposure, outcome, *names, weights if np.ndim(weights) == 0 else None}
+        wanted = {exposure, outcome, *names, *design.named.values(), weights if np.ndim(weights) == 0 else None}
         part = frame.loc[:, [name in wanted for name in frame.columns]]
-        return read_table(part, exposure, outcome, declared=members, weights=weights, kinds=kinds, progress=False)
+        return read_table(
+            part, exposure, outcome, declared=members, weights=weights, kinds=kinds, design=design, progress=False
+        )
 
     table = read(members)
     return table if table.complete(table.names) is None else read([*members, *kinds])
@@ -111,7 +203,13 @@ def without_blank_rows(frame: pd.DataFrame, x: Name, y: Name, sampling: Sampling
     series = dict(frame.items())
     blank = [one.isna() | one.eq("") if one.dtype.kind == "O" else pd.isna(one.array) for one in (series[x], series[y])]
     kept = ~np.asarray(blank[0] & blank[1], bool) & (sampling.counts > 0)
-    return (series, sampling) if kept.all() else (dict(frame[kept].items()), sampling.take(kept))
+    return in_rows(series, sampling, kept)
+
+
+def in_rows(series: dict, sampling: Sampling, kept: np.ndarray) -> tuple[dict, Sampling]:
+    return (
+        (series, sampling) if kept.all() else ({name: one[kept] for name, one in series.items()}, sampling.take(kept))
+    )
 
 
 def read_column(name: Name, series: pd.Series, sampling: Sampling, kind: Kind | None = None) -> Column:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -56,8 +57,8 @@ class Encoding:
         step = min(CHUNK_ROWS, max(256, CHUNK_CELLS // width))
         return (slice(start, min(start + step, self.length)) for start in range(0, self.length, step))
 
-    def encode(self, terms: Sequence[int], rows: slice, out: np.ndarray | None = None) -> np.ndarray:
-        """A row per feature, near zero but not centred. A missing value gives zeros."""
+    def encode(self, terms: Sequence[int], rows: Any, out: np.ndarray | None = None) -> np.ndarray:
+        """A row per feature, near zero but not centred. A missing value gives zeros. An index of rows needs `out`."""
         if out is None:
             out = np.empty((self.width(terms), rows.stop - rows.start))
         for term, span in zip(terms, self.spans(terms), strict=True):
@@ -69,5 +70,5 @@ class Encoding:
                 np.subtract(column.values[rows], column.values[0], out=out[span.start], dtype=float)
         return out
 
-    def _line(self, column: int, rows: slice) -> np.ndarray:
+    def _line(self, column: int, rows: Any) -> np.ndarray:
         return self.basis(column)(self.columns[column].values[rows])[: self.basis(column).line_width]

@@ -52,7 +52,8 @@ def split_weights(frame: pd.DataFrame, weights: Any) -> tuple[pd.DataFrame, Samp
     if not (np.isfinite(counts) & (counts >= 0) & (counts == np.floor(counts))).all():
         raise DataError(
             f"{label} must be frequency counts: how many people share each row, none missing. Survey weights are not "
-            "counts, and are not supported. Do not round them, which would make the sample seem far larger than it is."
+            "counts: name their column in survey_weights=. Do not round them, which would make the sample seem far "
+            "larger than it is."
         )
     return frame, Sampling.counted(counts)
 

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import fdtrc
 
 from adjplug.data.columns import MOST_CODES, Column
+from adjplug.data.design import is_nested
 from adjplug.data.sampling import Sampling
 
 JAGGED_ALPHA = 1e-5
@@ -41,6 +42,8 @@ class CodeTest:
         if not (repeats(first) or repeats(column.values[:64])):
             return False
         codes, values = pd.factorize(column.values, sort=True)
+        if (units := self.sampling.units) is not None and is_nested(units, codes):
+            return self.by_unit(column)
         if not MOST_CODES < len(values) <= self.sampling.size() / ROWS_PER_CODE:
             return False
         sizes = np.bincount(codes + 1, self.sampling.counts)[1:]
@@ -49,6 +52,13 @@ class CodeTest:
         # Heaping and rounding can make a measurement look jagged in one of the two, but it takes both to confound.
         enough = all if looks_measured(sizes) else any
         return enough(is_jagged(*one) for one in self.profiles(codes))
+
+    @cached_property
+    def by_unit(self) -> "CodeTest":
+        """For a trait of the clusters, each of which then counts once."""
+        units, counts = self.sampling.units, self.sampling.counts
+        assert units is not None
+        return CodeTest(self.pair, Sampling.counted(counts / np.maximum(np.bincount(units, counts), 1)[units]))
 
     def profiles(self, codes: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         return (level_means(codes, response, self.sampling) for response in self.responses)

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from adjplug.data.columns import MOST_LEVELS, Column
+from adjplug.data.design import StudyDesign
 from adjplug.data.names import Name
 from adjplug.data.sampling import Sampling
 from adjplug.errors import DataError
@@ -26,6 +27,8 @@ class Table:
     set_aside: dict[Name, str] = field(default_factory=dict)
     unread: dict[Name, Column | None] = field(default_factory=dict)  # those of them that may matter, as far as read
     readings: dict[Name, str] = field(default_factory=dict)  # of the columns that could have been read otherwise
+    design: StudyDesign = field(default_factory=StudyDesign)  # the columns that `sampling` came from
+    alike: tuple[Name, ...] = ()  # undeclared categories that may be clusters, though not counted as such
 
     def __getitem__(self, name: Name) -> np.ndarray:
         return self.columns[name].values
@@ -100,7 +103,7 @@ class Table:
 
     def as_seen(self) -> Self:
         """Without the weights that undo thinning. Rare arms and outcomes then keep their power to show a tie."""
-        return replace(self, sampling=Sampling.counted(self.sampling.counts))
+        return replace(self, sampling=self.sampling.recounted(self.sampling.counts))
 
     def complete(self, names: Iterable[Name]) -> np.ndarray | None:
         """A mask of the rows that have a value in each named column; None when all rows do."""

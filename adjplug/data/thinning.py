@@ -3,7 +3,6 @@
 import numpy as np
 
 from adjplug.data.counts import cells
-from adjplug.data.sampling import Sampling
 from adjplug.data.table import Table
 from adjplug.progress import tick
 
@@ -11,22 +10,26 @@ CACHED_ROWS = 1 << 15
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def compact(table: Table, most: float = np.inf) -> Table:
-    """The distinct rows that have the pair, thinned to about `most`. Rare arms and rare outcomes keep every row."""
+def compact(table: Table, most: float = np.inf, unpaired: bool = False) -> Table:
+    """The distinct rows that have the pair, thinned to about `most`. Rare arms and rare outcomes keep every row.
+
+    Rows merge only within a unit, a stratum and a survey weight. `unpaired` keeps those that lack the pair too.
+    """
     hashes = row_hashes(table)
     order = np.argsort(hashes).astype(np.uint32)
-    if (paired := table.complete([table.exposure, table.outcome])) is not None:
+    if not unpaired and (paired := table.complete([table.exposure, table.outcome])) is not None:
         order = order[paired[order]]
     hashes = hashes[order]
     starts = np.flatnonzero(np.append(True, hashes[1:] != hashes[:-1]))
-    rows, seen = order[starts], table.sampling.take(order)
-    counts, weights = np.add.reduceat(seen.counts, starts), np.add.reduceat(seen.weights, starts)
+    rows, sampling = order[starts], table.sampling
+    counts, weights = (np.add.reduceat(one[order], starts) for one in (sampling.counts, sampling.weights))
     chance = np.ones(len(rows))
     if len(rows) > most:
         pair = [table.columns[name] for name in (table.exposure, table.outcome)]
-        chance = chance_of_staying(cells([one for one in pair if one.discrete], table.length)[rows], counts, most)
+        chance = chance_of_staying(cells([one for one in pair if one.discrete], table.length)[rows] + 1, counts, most)
     kept = (hashes[starts].astype(np.uint32) / 2**32 < chance) & (counts > 0)
-    return table.take(rows[kept], Sampling(counts[kept], weights[kept] / chance[kept]))
+    rows = rows[kept]
+    return table.take(rows, table.sampling.take(rows).recounted(counts[kept], weights[kept] / chance[kept]))
 
 
 def at_most(table: Table, most: float) -> Table:
@@ -60,4 +63,11 @@ def row_hashes(table: Table) -> np.ndarray:
                 part *= MIXER
                 part ^= part >> np.uint64(32)
         tick(0)
+    sampling = table.sampling
+    expansion = None if sampling.expansion is None else sampling.expansion.astype(np.float32).view(np.int32)
+    for codes in (sampling.units, sampling.strata, expansion):
+        if codes is not None:
+            np.add(hashes, codes, out=hashes, dtype=np.uint64, casting="unsafe")
+            hashes *= MIXER
+            hashes ^= hashes >> np.uint64(32)
     return hashes

@@ -7,12 +7,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import fdtrc
 
 from adjplug.data import Basis, Name, Table
 from adjplug.data.basis import product
 from adjplug.data.regression import Design
-from adjplug.data.thinning import at_most
 from adjplug.effects.gaps import complete_rows
 from adjplug.effects.instruments import MOST_COMPARED_ROWS
 from adjplug.independence.robust import left_by, standardised
@@ -30,10 +29,11 @@ def failed_controls(table: Table, controls: Sequence[Name], members: Sequence[Na
 
 
 def tie_p_value(table: Table, members: Sequence[Name]) -> float:
-    rows = at_most(complete_rows(table, members), MOST_COMPARED_ROWS)
+    rows = complete_rows(table, members, MOST_COMPARED_ROWS)
     sampling = rows.sampling
     design = Design.of(rows, refine(rows, members).over({name: rows.columns[name] for name in members}, sampling))
     pair = (Basis.of(rows.columns[name], sampling)(rows[name]).astype(float) for name in (rows.exposure, rows.outcome))
     ties = product(*(standardised(left_by(design, features, sampling), sampling) for features in pair))
     variances = np.maximum(sampling.covariance(ties).diagonal(), 1 / rows.size)
-    return float(chdtrc(max(len(ties), 1), np.sum(sampling.mean(ties) ** 2 / variances)))
+    count = max(len(ties), 1)
+    return float(fdtrc(count, sampling.freedom, np.sum(sampling.mean(ties) ** 2 / variances) / count))

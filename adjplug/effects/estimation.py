@@ -17,7 +17,7 @@ from adjplug.effects.influence import TARGETS, Estimates, Target, arm_means, mea
 from adjplug.effects.instruments import Witnessed, centre_and_spread
 from adjplug.effects.learners import UsersModels
 from adjplug.effects.measures import Measure, read_measure, tails
-from adjplug.effects.models import DefaultModels
+from adjplug.effects.models import DefaultModels, NoCovariates
 from adjplug.effects.overlap import Unmatched, beyond, describe
 from adjplug.errors import DataError, NotIdentifiedError
 
@@ -58,6 +58,8 @@ def estimate(
         found, unmatched, notes, labels = study.raise_dose(), 0.0, [], []
     linked, influence = on_scale(found, measure, compared, outcome)
     error, freedom = uncertainty(influence, study.sampling)
+    if counted := table.design.counted(study.sampling):
+        notes.append(counted)
     if lost := table.size - study.rows.size:
         notes.append(rows_lost_note(lost, study.rows.size, table.lost(members)))
     doubted = witnessed and witnessed.doubt(
@@ -76,7 +78,7 @@ def estimate(
         means=dict(zip(labels, found.values.tolist(), strict=False)),
         linked=linked,
         standard_error=error,
-        freedom=freedom,
+        freedom=min(freedom, study.freedom),
         influence=influence,
         weights=found.weights,
         rows_used=study.rows.size,
@@ -102,9 +104,9 @@ class Study:
         terms = terms.over({name: self.rows.columns[name] for name in members}, self.sampling)
         learners = request.outcome_model, request.exposure_model
         by_default = all(learner is None for learner in learners)
-        self.models = (
-            DefaultModels(self.rows, terms, folds) if by_default else UsersModels(self.rows, terms, folds, *learners)
-        )
+        usual = NoCovariates if self.sampling.has_design and not members else DefaultModels
+        self.models = usual(self.rows, terms, folds) if by_default else UsersModels(self.rows, terms, folds, *learners)
+        self.freedom = np.inf  # the most that the rarer arm allows
         self.share = 0.5  # of the target that is treated
         y = outcome.values(self.rows.columns[outcome.name])
         self.centre, self.unit = (0.0, 1.0) if outcome.kind == "event" else centre_and_spread(y, self.sampling)
@@ -119,6 +121,13 @@ class Study:
                 raise DataError(
                     f"{size} complete rows have {self.rows.exposure!r} equal to {(exposure.levels or ())[code]!r}, and "
                     f"an effect takes {FOLDS}. Add rows, or compare other arms."
+                )
+            if self.sampling.units is not None:
+                self.freedom = min(self.freedom, self.sampling.unit_count(rows > 0) - 1)
+            if self.freedom < 1:
+                raise DataError(
+                    f"One cluster alone has {self.rows.exposure!r} equal to {(exposure.levels or ())[code]!r}, so the "
+                    "effect cannot be told from what else sets it apart. Add clusters."
                 )
         self.share = {"treated": 1.0, "untreated": 0.0}.get(
             self.target, self.sampling.mean(in_arm[1]) / self.sampling.mean(in_arm.sum(0))
@@ -235,7 +244,9 @@ def shift_of(
 def uncertainty(influence: np.ndarray, sampling: Sampling) -> tuple[float, float]:
     """The standard error, and Satterthwaite's degrees of freedom for it."""
     size = np.abs(influence).max() or 1.0
-    variance = sampling.covariance(influence[None] / size).item()
+    parts = sampling.contributions(influence[None] / size)[0]
+    variance = parts @ parts
     each = (influence / size * sampling.weights / sampling.counts / sampling.weights.sum()) ** 2
-    freedom = 2 * variance**2 / max(sampling.counts @ each**2, 1e-300)
-    return float(size * np.sqrt(variance)), float(max(freedom, 2))
+    fourths = sampling.counts @ each**2 if sampling.units is None else np.sum(parts**4)
+    freedom = max(2 * variance**2 / max(fourths, 1e-300), 2)
+    return float(size * np.sqrt(variance)), float(min(freedom, sampling.freedom) if sampling.has_design else freedom)

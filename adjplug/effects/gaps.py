@@ -4,15 +4,16 @@ That is unbiased when a value's absence depends only on what was recorded: the e
 """
 
 from collections.abc import Mapping, Sequence
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.special import expit
 
-from adjplug.data import Basis, Column, Encoding, Name, Sampling, Table, Terms, listing, show
+from adjplug.data import Basis, Column, Encoding, Name, Table, Terms, listing, show
 from adjplug.data.basis import product
 from adjplug.data.regression import Design, regress
 from adjplug.data.table import check_rows
-from adjplug.data.thinning import at_most
+from adjplug.data.thinning import at_most, compact
 from adjplug.effects.overlap import beyond, describe
 from adjplug.errors import DataError
 from adjplug.independence.boundary import boundary
@@ -25,23 +26,55 @@ GAP_PRIOR = (1.0, 2.0)
 MOST_SCREENED_ROWS = 40_000
 MOST_ARMS = 5  # that each get their own model
 LEAST_CHANCE = 0.02
+FEWEST_SCREENED_GAPS = 100
+
+_SCREENED: WeakKeyDictionary[Table, dict[Name, list[Name]]] = WeakKeyDictionary()
 
 
-def complete_rows(table: Table, names: Sequence[Name]) -> Table:
+def complete_rows(table: Table, names: Sequence[Name], most: float = np.inf) -> Table:
     """The pair and these columns, in the rows that have them all. The table's other columns help to explain gaps.
 
     Columns are taken from the most complete to the least, so that each one's gaps may depend on the earlier ones.
+    Past `most` rows, the table is thinned first.
     """
     needed = [table.exposure, table.outcome, *names]
     gapped = sorted((name for name in needed if table.columns[name].has_gaps), key=lambda name: -table.count([name]))
     check_rows(table.count(needed), f"Together, {show(gapped)} have values in")
+    if not gapped:
+        return table.only(names) if table.length <= most else compact(table.only(names), most)
+    if table.length > MOST_SCREENED_ROWS:
+        table = table.only([*names, *(cause for name in gapped for cause in screened_causes(table, name))])
+    if table.length > most and (thinned := most * table.size / table.count(needed)) < table.length:
+        table = compact(table, thinned, unpaired=True)
     for name in gapped:
         if table.columns[name].has_gaps:
             known = table.columns[name].known
             weights = table.sampling.weights / np.maximum(chance_of_value(table, name, needed), LEAST_CHANCE)
-            counts, weights = table.sampling.counts[known], weights[known]
-            table = table.take(np.asarray(known), Sampling(counts, weights * counts.sum() / weights.sum()))
+            seen, weights = table.sampling.take(known), weights[known]
+            table = table.take(
+                np.asarray(known), seen.recounted(seen.counts, weights * seen.counts.sum() / weights.sum())
+            )
     return table.only(names)
+
+
+def screened_causes(table: Table, name: Name) -> list[Name]:
+    """What may explain a column's gaps in a long table. A search asks this again and again, so answers are kept."""
+    if name not in (known := _SCREENED.setdefault(table, {})):
+        sample = compact(table, MOST_SCREENED_ROWS, unpaired=True)
+        for other in (other for other in table.names if table.columns[other].has_gaps):
+            # A sample may miss rare gaps, and then all the rows must be asked.
+            source = sample if sample.size - sample.count([other]) >= FEWEST_SCREENED_GAPS else None
+            if source is not None or other == name:
+                known[other] = causes_of_gaps(*as_recorded(source or table, other))
+    return known[name]
+
+
+def as_recorded(table: Table, name: Name) -> tuple[Table, list[Name]]:
+    """The complete columns, with whether the named one has a value as the outcome; and those of the pair among them."""
+    known = Column(np.asarray(table.columns[name].known).view(np.int8), (False, True))
+    complete = {other: column for other, column in table.without(table.vast).columns.items() if not column.has_gaps}
+    pair = [other for other in (table.exposure, table.outcome) if other in complete]
+    return Table(complete | {name: known}, name, name, table.sampling, design=table.design), pair
 
 
 def may_confound_despite_gaps(table: Table, name: Name) -> bool:
@@ -58,9 +91,7 @@ def may_confound_despite_gaps(table: Table, name: Name) -> bool:
 def chance_of_value(table: Table, name: Name, needed: Sequence[Name]) -> np.ndarray:
     """Each row's probability of having a value in the named column."""
     known = np.asarray(table.columns[name].known)
-    complete = {other: column for other, column in table.without(table.vast).columns.items() if not column.has_gaps}
-    recorded = Table(complete | {name: Column(known.view(np.int8), (False, True))}, name, name, table.sampling)
-    pair = [other for other in (table.exposure, table.outcome) if other in complete]
+    recorded, pair = as_recorded(table, name)
     causes = causes_of_gaps(recorded, pair)
     while True:
         chance = fit_chance(recorded, [*pair, *causes], table.exposure)
@@ -95,7 +126,8 @@ def fit_chance(recorded: Table, causes: Sequence[Name], exposure: Name) -> np.nd
     design = Design.of(recorded, Terms(bases))
     if exposure in bases and 0 < recorded.columns[exposure].size <= MOST_ARMS:
         design = design.plus(product(bases[exposure](recorded[exposure]), design.dense[1:]))
-    fit = regress(design, recorded[recorded.outcome], sampling.counts, design.prior(*GAP_PRIOR), logistic=True)
+    people = recorded.as_seen().sampling.weights
+    fit = regress(design, recorded[recorded.outcome], people, design.prior(*GAP_PRIOR), logistic=True)
     return expit(design.scores(fit.slopes))
 
 

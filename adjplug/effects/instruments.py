@@ -7,16 +7,16 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import stdtrit
 
 from adjplug.data import Column, Name, Sampling, Table, Terms
 from adjplug.data.basis import product
 from adjplug.data.labels import are_numbers
 from adjplug.data.outcome import Outcome
 from adjplug.data.regression import Design
-from adjplug.data.thinning import at_most
 from adjplug.effects.arms import Arms, Dose
 from adjplug.effects.gaps import complete_rows
-from adjplug.effects.reference import Bias, Doubt, doubt, usual_tolerance
+from adjplug.effects.reference import BOUND_ERRORS, Bias, Doubt, doubt, usual_tolerance
 from adjplug.independence.robust import left_by, standardised
 
 MOST_COMPARED_ROWS = 200_000
@@ -91,7 +91,7 @@ def bias_by_witnesses(
     With it comes what is at stake: half that slope, or the confounding that the set removes if that is larger.
     """
     names = list(dict.fromkeys([*chosen, *witnesses, *held]))
-    rows = at_most(complete_rows(table, names), MOST_COMPARED_ROWS)
+    rows = complete_rows(table, names, MOST_COMPARED_ROWS)
     sampling, terms = (
         rows.sampling,
         terms.over({name: rows.columns[name] for name in (rows.exposure, *names)}, rows.sampling),
@@ -109,6 +109,8 @@ def bias_by_witnesses(
     surplus = left_by(given, x, sampling)
     first_stage = sampling.mean(pulls * surplus)
     chance = len(pulls) * max(sampling.mean(surplus**2) - first_stage @ first_stage, 1e-12) / rows.size
+    if sampling.has_design:
+        chance = max(chance, sampling.covariance(pulls * (surplus - first_stage @ pulls)).trace())
     pull = first_stage @ first_stage - chance
     if pull < LEAST_PULL * chance / np.sqrt(len(pulls)):
         return None
@@ -129,6 +131,8 @@ def bias_by_witnesses(
     even = sampling.mean(direction**2) * sampling.mean(residuals**2) / rows.size
     variance = max(sampling.covariance(influence[None]).item(), even)
     error = np.sqrt(variance * discord(pulls, direction, residuals, sampling))
+    if sampling.has_design:  # few units leave the error itself in doubt
+        error *= stdtrit(sampling.freedom, 0.975) / BOUND_ERRORS
     stake = max(abs(own.estimate) / 2, abs(sampling.mean(x * y) - own.estimate))
     return Bias(float(own.estimate - wider.estimate - leak), float(error)), float(stake)
 

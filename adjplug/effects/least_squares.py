@@ -43,11 +43,12 @@ class LeastSquares:
         self.needs = self.needs[varies[encoding.width([x, y]) :]]
         self.covariance = covariance[np.ix_(varies, varies)] + RIDGE * np.eye(varies.sum())
         self.size = min(covariances.size, most_rows)
+        self.share = covariances.effective_size / covariances.size
 
     def fit(self, members: np.ndarray) -> Slopes:
         features = within(self.needs, members)
         x, y, z = slice(self.exposure_end), slice(self.exposure_end, self.pair_end), self.pair_end + features
-        pair, rows = slice(self.pair_end), max(self.size - len(features) - self.pair_end, 1)
+        pair, rows = slice(self.pair_end), max(self.size - len(features) - self.pair_end, 1) * self.share
         precision = np.linalg.inv(self.covariance[z[:, None], z])
         slopes = precision @ self.covariance[z, pair]  # of the pair on the set
         left = self.covariance[pair, pair] - self.covariance[pair, z] @ slopes

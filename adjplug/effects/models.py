@@ -104,3 +104,20 @@ class DefaultModels:
             return scores
         overall = np.average(response, weights=self.weights)
         return level + slope * centred if slope > 0 else np.full(len(scores), logit(overall) if logistic else overall)
+
+
+class NoCovariates(DefaultModels):
+    """Weighted means, which need no folds. They give a survey's own estimate and standard error."""
+
+    def chance(self, in_arm: np.ndarray) -> np.ndarray:
+        return self.mean(in_arm)
+
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        return np.full(len(values), np.average(values, weights=self.weights))
+
+    def outcomes(self, y: np.ndarray, arms: np.ndarray, wanted: Sequence[int], is_event: bool) -> np.ndarray:
+        return np.array([self.mean(y * (arms == arm)) / self.mean(arms == arm) for arm in wanted])
+
+    def slopes(self, y: np.ndarray, surplus: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        slopes = self.mean(surplus * y) / self.mean(surplus**2)
+        return self.mean(y) + slopes * surplus, slopes

@@ -35,11 +35,15 @@ def fixes_exposure(covariances: Covariances, x: int, chosen: Sequence[int]) -> b
 
 def beyond(scores: np.ndarray, in_arm: np.ndarray, target: np.ndarray, sampling: Sampling) -> Unmatched:
     """The rows that score higher than all but one person of the arm. `target` weights the rows."""
+    worth = (
+        sampling.effective_size(in_arm.astype(float)) / sampling.size() if sampling.has_design else 1.0
+    )  # of a person
     own = np.flatnonzero(in_arm)
     own = own[np.argsort(-scores[own])]
-    edge = scores[own[np.searchsorted(np.cumsum(sampling.counts[own]), 2).clip(max=len(own) - 1)]]
+    edge = scores[own[np.searchsorted(np.cumsum(sampling.counts[own]), 1 + 1 / worth).clip(max=len(own) - 1)]]
     rows = (scores > edge) & (target > 0)
-    share, by_chance = sampling.mean(target * rows) / sampling.mean(target), CHANCE_ROWS / sampling.size(in_arm > 0)
+    share = sampling.mean(target * rows) / sampling.mean(target)
+    by_chance = CHANCE_ROWS / (sampling.size(in_arm > 0) * worth)
     return Unmatched(rows, float(share) if share > by_chance else 0.0, share > MOST_UNMATCHED + 3 * by_chance)
 
 

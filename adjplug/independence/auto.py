@@ -21,9 +21,10 @@ class AutoTest(Test):
 
     def __init__(self, encoding: Encoding, progress: bool = False) -> None:
         self.encoding, self.progress = encoding, progress
-        self.linear, self.counting = LinearTest(encoding, progress), GTest(encoding.columns, encoding.sampling)
+        self.linear = LinearTest(encoding, progress)
+        self.counting = GTest(encoding.columns, encoding.sampling, self.linear.all_rows.design_effects)
         self.levels = [column.size for column in encoding.columns]  # zero for numbers
-        self.size, self.factors = self.linear.all_rows.size, self.linear.factors
+        self.size, self.factors = self.linear.all_rows.effective_size, self.linear.factors
 
     def can_count(self, one: int, given: Sequence[int]) -> bool:
         if not self.levels[one] or not (possible := prod(self.levels[i] for i in given)):

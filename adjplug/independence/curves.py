@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import chdtrc
 
 from adjplug.compiling import compiled
 from adjplug.data import Basis, Column, Sampling
+from adjplug.data.sampling import sums_by
 from adjplug.independence.robust import squared_scores
 
 # Sixteen bins see steps and cycles. Merged into five they have more power against a plain bowl.
@@ -31,17 +33,33 @@ class BendTest:
 
     def __init__(self, responses: np.ndarray, sampling: Sampling) -> None:
         self.responses, self.sampling = responses, sampling
-        self.amounts = np.ascontiguousarray((np.vstack([responses, responses**2]) * sampling.counts).T)
+        self.amounts = np.ascontiguousarray(
+            np.vstack([responses * sampling.weights, responses**2 * sampling.squared_weights]).T
+        )
 
     def __call__(self, column: Column) -> Bends:
         values, count = column.values / column.unit, len(self.responses)
         edges = self.sampling.quantiles(values, BIN_EDGES)
-        fine = _bin_sums(values, edges, np.ascontiguousarray(self.sampling.counts), self.amounts)
+        fine = _bin_sums(values, edges, np.ascontiguousarray(self.sampling.weights), self.amounts)
         if np.count_nonzero(fine[:, 0]) < 3:
             return Bends(np.ones(count), np.zeros(count), np.zeros(count))
-        found = lack_of_fit(fine, count)
-        coarse = lack_of_fit(np.add.reduceat(fine, COARSE_BINS), count) if len(edges) == len(BIN_EDGES) else found
+        found = coarse = lack_of_fit(self._by_unit(fine, values, edges), count)
+        if len(edges) == len(BIN_EDGES):
+            merged = self._by_unit(np.add.reduceat(fine, COARSE_BINS), values, edges[COARSE_BINS[1:] - 1])
+            coarse = lack_of_fit(merged, count)
         return found._replace(p=2 * np.minimum(found.p, coarse.p))
+
+    def _by_unit(self, bins: np.ndarray, values: np.ndarray, edges: np.ndarray) -> np.ndarray:
+        """The bins, with the variances of their sums taken over units."""
+        if (units := self.sampling.units) is None:
+            return bins
+        count, known = len(self.responses), ~np.isnan(values)
+        places = np.searchsorted(edges, values[known])
+        cells, seen = pd.factorize(units[known].astype(np.int64) * len(bins) + places)
+        means = bins[:, 2 : 2 + count] / np.maximum(bins[:, :1], 1e-300)
+        totals = sums_by(cells, (self.responses[:, known] - means[places].T) * self.sampling.weights[known], len(seen))
+        variances = sums_by(seen % len(bins), totals**2, len(bins)).T
+        return np.hstack([bins[:, : 2 + count], np.maximum(variances, bins[:, 2 + count :])])
 
 
 def lack_of_fit(bins: np.ndarray, count: int) -> Bends:
@@ -86,10 +104,15 @@ def fit_knots(column: Column, responses: np.ndarray, sampling: Sampling, kept: S
 
     # With a feature that peaks at each point, the coefficients are the curve's heights there.
     peaks = Basis(None, points, np.eye(len(points)))(column.values)
-    weighted = peaks * sampling.counts
+    weighted = peaks * sampling.weights
     inverse = np.linalg.inv(weighted @ peaks.T + 1e-9 * np.eye(len(points)))
     heights = inverse @ weighted @ responses.T
     noise = np.maximum(sampling.mean((responses - heights.T @ peaks) ** 2), 1e-6)
+    if sampling.has_design:
+        noise *= [
+            sampling.size() / sampling.effective_size(left * peaks[::2].sum(axis=0))
+            for left in responses - heights.T @ peaks
+        ]
     slopes = np.diff(np.eye(len(points)), axis=0) / np.diff(points / (points[-1] - points[0]))[:, None]
     turning = np.diff(slopes, axis=0)
     turning /= np.linalg.norm(turning, axis=1, keepdims=True)

@@ -12,6 +12,7 @@ import numpy as np
 from adjplug.compiling import compiled
 from adjplug.data import Column, Sampling
 from adjplug.data.counts import crosstab, join, strata, within_strata
+from adjplug.data.design_effects import DesignEffects
 from adjplug.independence.base import Findings, Test
 
 FEW_CELLS = 2**14
@@ -22,8 +23,8 @@ K_LOG_K = np.array([k * log(max(k, 1)) for k in range(64)])  # a cell that expec
 
 
 class GTest(Test):
-    def __init__(self, columns: Sequence[Column], sampling: Sampling) -> None:
-        self.columns, self.sampling = columns, sampling
+    def __init__(self, columns: Sequence[Column], sampling: Sampling, design: DesignEffects | None = None) -> None:
+        self.columns, self.sampling, self.design = columns, sampling, design
 
     def run(self, many: Sequence[int], one: int, given: Sequence[int]) -> Findings:
         target = self.columns[one]
@@ -39,6 +40,8 @@ class GTest(Test):
                     column = within_strata(column, codes)
                 if height * column.size <= MOST_CELLS:
                     results[at] = _calibrated_g(crosstab(rows, height, column, self.sampling), target.size)
+        if self.design:  # Rao and Scott 1981
+            results[:, 0] *= self.design.shares(many, one, given)
         return Findings.from_chi_square(*results.T)
 
 

@@ -7,7 +7,7 @@ from numbers import Real
 import numpy as np
 from scipy.special import ndtri
 
-from adjplug.data import Name, Table
+from adjplug.data import Name, Table, show
 from adjplug.data.labels import are_numbers
 from adjplug.errors import DataError
 from adjplug.independence.base import Findings, Test
@@ -67,6 +67,11 @@ def from_causal_learn(method: str, table: Table) -> PValue:
     """One of causal-learn's tests, on the complete rows of the columns in each question."""
     from causallearn.utils.cit import CIT
 
+    if table.sampling.has_design:
+        raise DataError(
+            f"ci_test={method!r} takes the rows to be independent and alike in weight, which "
+            f"{show(table.design.named.values())} says they are not. Use ci_test='auto', 'linear' or 'g'."
+        )
     names, columns = list(table.columns), list(table.columns.values())
     repeats = table.sampling.counts.astype(int)
     values = np.repeat(np.column_stack([column.values / column.unit for column in columns]), repeats, axis=0)

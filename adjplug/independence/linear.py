@@ -1,12 +1,13 @@
 """Partial correlation: Fisher's z for two numbers, and Wilks's likelihood ratio where categories take part.
 
 A category enters as its indicators, so its labels and their order do not matter. A column brings the bends of its
-basis, and its products with the columns that are given.
+basis, and its products with the columns that are given. Under a design, each test counts its own share of the rows.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -82,13 +83,16 @@ class LinearTest(Test):
         explained = explained_by(block[:, of_given], block[of_given, of_given]) if given else block[:, :0]
         with_one = block[:, of_one] - explained @ explained[of_one].T  # every feature's covariance with it, given those
         target, cross, explained = with_one[of_one], with_one[of_many], explained[of_many]
-        varies, spare = covariances.varies[self.encoding.features(many)], covariances.size - (stop - width)
+        varies = covariances.varies[self.encoding.features(many)]
+        spare: Any = covariances.size - (stop - width)
+        if design := self.all_rows.design_effects:
+            spare = spare * design.shares(many, one, given)
         if width == 1 and len(cross) == len(many):
             return fisher_z(cross[:, 0], varies - np.square(explained).sum(axis=1), target[0], spare)
         findings = Findings.unknown(len(many))
         for batch, rows in self._by_width(many):
             own = varies[rows][..., None] * np.eye(rows.shape[1]) - explained[rows] @ explained[rows].mT
-            findings.fill(batch, wilks(cross[rows], own, target, spare))
+            findings.fill(batch, wilks(cross[rows], own, target, spare[batch] if design else spare))
         return findings
 
     def _run_terms_given_rest(self, many: Sequence[int], one: int, given: Sequence[int]) -> Findings:
@@ -102,10 +106,13 @@ class LinearTest(Test):
         precision = np.linalg.inv(block[k:, k:] + NEGLIGIBLE / 1000 * np.eye(len(block) - k))
         slopes = precision @ block[k:, :k]
         unexplained = block[:k, :k] - block[:k, k:] @ slopes
+        design = self.all_rows.design_effects
+        shares = design.shares_given_rest(many, one, given) if design else None
         for batch, rows in self._by_width(many):
             own = np.linalg.inv(precision[rows[:, :, None], rows[:, None, :]])
             cross = own @ slopes[rows]
             spare = covariances.size - (len(precision) - rows.shape[1])
+            spare = spare if shares is None else spare * shares[batch]
             findings.fill(batch, wilks(cross, own, unexplained + slopes[rows].mT @ cross, spare))
         return findings
 
@@ -117,13 +124,13 @@ class LinearTest(Test):
         return [(batch, starts[batch, None] + np.arange(width)) for batch, width in batches]
 
 
-def fisher_z(covariance: np.ndarray, variance: np.ndarray, other_variance: np.ndarray, rows: float) -> Findings:
+def fisher_z(covariance: np.ndarray, variance: np.ndarray, other_variance: np.ndarray, rows: Any) -> Findings:
     powered = (variance > NEGLIGIBLE) & (other_variance > NEGLIGIBLE) & (rows >= FEWEST_SPARE_ROWS)
     correlation = np.abs(covariance) / np.sqrt(np.maximum(variance * other_variance, NEGLIGIBLE**2))
     return Findings.from_chi_square((rows - 3) * np.arctanh(np.minimum(correlation, 1 - 1e-15)) ** 2, powered)
 
 
-def wilks(cross: np.ndarray, own: np.ndarray, other: np.ndarray, rows: float) -> Findings:
+def wilks(cross: np.ndarray, own: np.ndarray, other: np.ndarray, rows: Any) -> Findings:
     """For stacks of blocks, from their canonical correlations, with Bartlett's correction."""
     if cross.shape[1:] == (1, 1):
         return fisher_z(cross[:, 0, 0], own[:, 0, 0], other[..., 0, 0], rows)

@@ -28,9 +28,12 @@ def squared_scores(sums: np.ndarray, seen_variance: np.ndarray, even_variance: n
 
 def score_test(features: np.ndarray, residuals: np.ndarray, sampling: Sampling) -> float:
     """The p-value for uncorrelated features explaining none of these residuals, each of variance one."""
-    counts, squares = sampling.counts, features**2
-    sums, seen = features * counts @ residuals.T, squares * counts @ residuals.T**2
-    statistics = squared_scores(sums, seen, (squares @ counts)[:, None]).sum(axis=0)
+    weighted, squares = features * sampling.weights, features**2 * sampling.squared_weights
+    seen = squares @ residuals.T**2
+    if sampling.units is not None:
+        for at, residual in enumerate(residuals):
+            seen[:, at] = np.square(sampling.totals(weighted * residual)).sum(axis=1)
+    statistics = squared_scores(weighted @ residuals.T, seen, squares.sum(axis=1)[:, None]).sum(axis=0)
     return float(min(1, len(residuals) * chdtrc(max(len(features), 1), statistics).min(initial=1)))
 
 

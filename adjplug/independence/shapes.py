@@ -87,7 +87,7 @@ class Leftover:
 
     def __init__(self, design: Design, responses: np.ndarray, logistic: bool, sampling: Sampling) -> None:
         self.sampling, self.design, self.added = sampling, Design(design.dense), np.empty((0, len(sampling.counts)))
-        fits = [regress(design, one, sampling.counts, design.prior(0.5, 0.5), logistic) for one in responses]
+        fits = [regress(design, one, sampling.weights, design.prior(0.5, 0.5), logistic) for one in responses]
         self._keep(responses - link(design.scores(np.array([fit.slopes for fit in fits])), logistic)[0])
         self.information, self.covariance = fits[0].information, np.linalg.inv(fits[0].precision)
 
@@ -105,7 +105,7 @@ class Leftover:
         self._keep(self.residuals - self._explained(self.residuals, news))
 
     def _explained(self, values: np.ndarray, features: np.ndarray) -> np.ndarray:
-        return (values * (self.sampling.counts / self.sampling.size())) @ features.T @ features
+        return (values * (self.sampling.weights / self.sampling.weights.sum())) @ features.T @ features
 
     def _keep(self, residuals: np.ndarray) -> None:
         self.residuals = residuals / np.sqrt(self.sampling.mean(residuals**2)).clip(1e-3)[:, None]
@@ -170,7 +170,7 @@ class ShapeSearch:
             return [], 0.0
         widths = np.array([len(self.lines[name]) for name in names])
         lines = np.vstack([self.lines[name] for name in names], dtype=np.float32).clip(-REACH, REACH)
-        squares, starts, counts = lines**2, np.cumsum(widths) - widths, self.sampling.counts.astype(np.float32)
+        squares, starts, counts = lines**2, np.cumsum(widths) - widths, self.sampling.weights.astype(np.float32)
         even, freedom, p = squares * counts @ squares.T, np.outer(widths, widths), np.ones((len(names),) * 2)
         for at, residual in enumerate(self.residuals.astype(np.float32)):
             sums, seen = lines * (counts * residual) @ lines.T, squares * (counts * residual**2) @ squares.T

@@ -30,6 +30,7 @@ SCORE = np.dtype(
     [
         ("rows", float),
         ("allowed", np.int64, MOST_FITTED),  # the parents that each node may have
+        ("inflation", float, (MOST_FITTED, MOST_FITTED)),  # of each edge's penalty, where it rests on fewer rows
         ("memo_keys", np.int64, 2**MEMO_BITS),
         ("memo_costs", float, 2**MEMO_BITS),
         ("starts", np.int64, MOST_FITTED + 1),  # where each node's features begin
@@ -53,8 +54,10 @@ class Patterns(NamedTuple):
 def linear_score(covariances: Covariances, columns: Sequence[int]) -> tuple[Any, None]:
     """Each column's features regressed on its parents', whatever their types (Andrews, Ramsey and Cooper 2019)."""
     widths = [covariances.encoding.widths[column] for column in columns]
-    covariance, widths = compress(without_products(covariances, columns), widths, covariances.size)
-    score = new_score(covariances.size)
+    share, inflation = edge_shares(covariances, columns)
+    covariance, widths = compress(without_products(covariances, columns), widths, covariances.size * share)
+    score = new_score(covariances.size * share)
+    score["inflation"][: len(columns), : len(columns)] = inflation
     score["starts"][1 : len(widths) + 1] = np.cumsum(widths)
     score["covariance"][: len(covariance), : len(covariance)] = covariance
     return score, None
@@ -64,11 +67,24 @@ def table_score(encoding: Encoding, columns: Sequence[int]) -> tuple[Any, Patter
     """BDeu for categories, on their complete rows. It needs more rows than the linear score, and sees interactions."""
     members = [encoding.columns[column] for column in columns]
     seen, first, inverse = np.unique(strata(members, encoding.length)[0], return_index=True, return_inverse=True)
-    counts, first = np.bincount(inverse, encoding.sampling.counts)[seen >= 0], first[seen >= 0]
+    people = encoding.table.as_seen().sampling.weights * edge_shares(Covariances(encoding), columns)[0]
+    counts, first = np.bincount(inverse, people)[seen >= 0], first[seen >= 0]
     levels = np.array([member.size for member in members])
     codes = np.array([member.values[first] for member in members], np.int32)
     patterns = Patterns(levels, codes, counts, np.empty(len(first), np.int32), np.zeros(MOST_JOINT_CELLS))
     return new_score(counts.sum()), patterns
+
+
+def edge_shares(covariances: Covariances, columns: Sequence[int]) -> tuple[float, Any]:
+    """The share of the rows that a typical edge is worth, and how many times less each edge is.
+
+    That is the same in both directions, so equivalent DAGs still cost the same.
+    """
+    if (design := covariances.design_effects) is None:
+        return 1.0, 1.0
+    shares = np.array([design.shares(columns, column) for column in columns])
+    typical = float(np.median(shares[np.triu_indices(len(columns), 1)]))
+    return typical, typical / shares
 
 
 def without_products(covariances: Covariances, columns: Sequence[int]) -> np.ndarray:
@@ -85,6 +101,7 @@ def without_products(covariances: Covariances, columns: Sequence[int]) -> np.nda
 def new_score(rows: float) -> Any:
     score = np.empty(1, SCORE)[0]
     score["rows"], score["allowed"], score["memo_keys"], score["starts"] = rows, -1, -1, 0
+    score["inflation"] = 1
     return score
 
 
@@ -134,9 +151,12 @@ def add_features(score: Any, node: int, size: int) -> int:
 
 @compiled
 def regression_cost(score: Any, node: int, parents: int) -> float:
-    inputs = edges = 0
+    inputs, edges, coefficients = 0, 0.0, 0.0
     while parents != 0:
-        inputs, edges = add_features(score, lowest_member(parents), inputs), edges + 1
+        parent = lowest_member(parents)
+        edges += score.inflation[node, parent]
+        coefficients += score.inflation[node, parent] * (score.starts[parent + 1] - score.starts[parent])
+        inputs = add_features(score, parent, inputs)
         parents &= parents - 1
     size, unexplained = add_features(score, node, inputs), 1.0
     covariance, family, factor = score.covariance, score.family, score.factor
@@ -151,7 +171,8 @@ def regression_cost(score: Any, node: int, parents: int) -> float:
         factor[i, i] = 1 / math.sqrt(left) if left > NEGLIGIBLE else 0.0
         if i >= inputs:
             unexplained *= left if left > NEGLIGIBLE else NEGLIGIBLE
-    penalty = EDGE_PENALTY * math.log(score.rows) * edges + COEFFICIENT_PENALTY * (inputs * (size - inputs) - edges)
+    further = coefficients * (size - inputs) - edges
+    penalty = EDGE_PENALTY * math.log(score.rows) * edges + COEFFICIENT_PENALTY * further
     return score.rows * math.log(unexplained) + penalty
 
 

@@ -74,6 +74,8 @@ def shortage(inquiry: Inquiry) -> str:
     table = inquiry.table
     if table is None:
         return ""
+    if table.sampling.units is not None:
+        return f"There are {table.sampling.unit_count():,} clusters."
     groups = [(table.count([table.exposure, table.outcome]) / 5, None, None)]
     for name in (name for name in (table.exposure, table.outcome) if table.columns[name].size == 2):
         sizes = np.bincount(table[name] + 1, table.sampling.counts)[1:]

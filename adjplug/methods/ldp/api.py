@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
-from adjplug.data import Name, Table, as_names, read_names, read_table
+from adjplug.data import Name, StudyDesign, Table, as_names, listing, read_names, read_table
 from adjplug.data.frames import weighting
 from adjplug.effects.reference import check_tolerance
 from adjplug.errors import DataError
@@ -14,6 +15,7 @@ from adjplug.independence import Test, named_test
 from adjplug.independence.external import OneByOneTest, by_names
 from adjplug.knowledge import Knowledge
 from adjplug.methods.ldp.auditing import judge_the_set
+from adjplug.methods.ldp.clusters import with_fixed_effects
 from adjplug.methods.ldp.decision import Decision, decide
 from adjplug.methods.ldp.inquiry import Inquiry
 from adjplug.methods.ldp.preparation import ask_a_test, ask_the_rows
@@ -46,6 +48,10 @@ def ldp(
     ci_test: CITest = "auto",
     alpha: float = ALPHA,
     weights: Any = None,
+    cluster: Name = None,
+    survey_weights: Name = None,
+    strata: Name = None,
+    sampling_units: Name = None,
     resamples: int = 0,
     progress: bool = True,
 ) -> LDPResult:
@@ -83,6 +89,14 @@ def ldp(
         The level of the tests.
     weights : name or array, optional
         Frequency counts, or the name of their column.
+    cluster : name or False, optional
+        The column that tells which rows belong together, such as a person's or a hospital's. Tests and intervals then
+        count those. By default an identifier is used if its rows are plainly not independent; False forbids that.
+    survey_weights : name or False, optional
+        The column that tells for how many of the population each row stands, at any scale. False vouches that large
+        `weights` are true counts.
+    strata, sampling_units : name, optional
+        The columns of a survey's strata, and of its primary sampling units.
     resamples : int
         How many subsamples to repeat the search on, to fill in the result's `stability`.
     progress : bool
@@ -110,6 +124,10 @@ def ldp(
         negative_controls=negative_controls,
         categorical=categorical,
         numeric=numeric,
+        cluster=cluster,
+        survey_weights=survey_weights,
+        strata=strata,
+        sampling_units=sampling_units,
     )
     return run(decide, data, exposure, outcome, knowledge, tolerance, ci_test, alpha, weights, resamples, progress)
 
@@ -133,6 +151,10 @@ def audit(
     ci_test: CITest = "auto",
     alpha: float = ALPHA,
     weights: Any = None,
+    cluster: Name = None,
+    survey_weights: Name = None,
+    strata: Name = None,
+    sampling_units: Name = None,
     resamples: int = 0,
     progress: bool = True,
 ) -> LDPResult:
@@ -171,6 +193,10 @@ def audit(
         negative_controls=negative_controls,
         categorical=categorical,
         numeric=numeric,
+        cluster=cluster,
+        survey_weights=survey_weights,
+        strata=strata,
+        sampling_units=sampling_units,
     )
     return run(
         judge_the_set, data, exposure, outcome, knowledge, tolerance, ci_test, alpha, weights, resamples, progress
@@ -190,7 +216,7 @@ def run(
     resamples: int,
     progress: bool,
 ) -> LDPResult:
-    check_options(ci_test, alpha, weights)
+    check_options(ci_test, alpha, weights, knowledge.design)
     check_tolerance(tolerance)
     if not isinstance(resamples, Integral) or resamples < 0 or (resamples and callable(ci_test)):
         raise DataError(f"resamples={resamples!r} must be a whole number, and 0 when ci_test is a function.")
@@ -203,12 +229,19 @@ def run(
             test = OneByOneTest(by_names(ci_test, names), progress)
             return search(ask_a_test(test, names, (exposure, outcome), knowledge, alpha), decide, tolerance)
 
-        def on_rows(table: Table) -> LDPResult:
-            return search(ask_the_rows(table, knowledge, ci_test, alpha, progress), decide, tolerance)
+        def on_rows(known: Knowledge, table: Table) -> LDPResult:
+            return search(ask_the_rows(table, known, ci_test, alpha, progress), decide, tolerance)
 
-        table = knowledge.read_table(data, exposure, outcome, weights, progress)
-        found = replace(on_rows(table), weighting=weighting(weights))
-        return with_stability(found, table, on_rows, resamples, progress) if resamples else found
+        def on_data(known: Knowledge) -> LDPResult:
+            table = known.read_table(data, exposure, outcome, weights, progress)
+            was_found = known.design.cluster is None and table.design.cluster is not None
+            found = replace(on_rows(known, table), weighting=weighting(weights), cluster_was_found=was_found)
+            final = with_fixed_effects(found, table, known, None if decide is judge_the_set else on_data)
+            if not resamples or final.stability is not None:
+                return final
+            return with_stability(final, table, partial(on_rows, known), resamples, progress)
+
+        return on_data(knowledge)
 
 
 def partition(
@@ -219,13 +252,17 @@ def partition(
     ci_test: CITest = "auto",
     alpha: float = ALPHA,
     weights: Any = None,
+    cluster: Name = None,
+    survey_weights: Name = None,
+    strata: Name = None,
+    sampling_units: Name = None,
     progress: bool = True,
 ) -> Partition:
     """Find each covariate's role by the published Algorithm 1 alone.
 
     Parameters
     ----------
-    data, exposure, outcome, ci_test, alpha, weights, progress
+    data, exposure, outcome, ci_test, alpha, weights, cluster, survey_weights, strata, sampling_units, progress
         As in `ldp`.
 
     Returns
@@ -240,14 +277,15 @@ def partition(
     >>> print(partition(data, "X", "Y")["Z5"])
     instrument
     """
-    check_options(ci_test, alpha, weights)
+    design = StudyDesign(cluster, survey_weights, strata, sampling_units)
+    check_options(ci_test, alpha, weights, design)
     test: Test
     with job("Tests", progress):
         if callable(ci_test):
             names, set_aside = read_names(data, exposure, outcome), {}
             test = OneByOneTest(by_names(ci_test, names), progress)
         else:
-            table = read_table(data, exposure, outcome, weights=weights, progress=progress)
+            table = read_table(data, exposure, outcome, weights=weights, design=design, progress=progress)
             table, set_aside = table.without(table.vast), table.set_aside | dict.fromkeys(table.vast, "")
             names = table.names
             test = named_test(ci_test, table, progress)
@@ -257,10 +295,14 @@ def partition(
         return Partition(named, meets_z5_criterion(test, x, roles, alpha), test.count)
 
 
-def check_options(ci_test: CITest, alpha: float, weights: Any) -> None:
+def check_options(ci_test: CITest, alpha: float, weights: Any, design: StudyDesign) -> None:
     if not isinstance(ci_test, str) and not callable(ci_test):
         raise DataError(f"ci_test must be a test's name or a function (a, b, given) -> p-value, not {ci_test!r}.")
     if not isinstance(alpha, Real) or not 0 < float(alpha) < 1:
         raise DataError(f"alpha must be a number between 0 and 1, not {alpha!r}.")
     if callable(ci_test) and weights is not None:
         raise DataError("A ci_test function answers without the data, so it must apply the weights itself.")
+    if callable(ci_test) and design.named:
+        raise DataError(
+            f"A ci_test function answers without the data, so it must allow for {listing(design.named)} itself."
+        )

@@ -7,6 +7,7 @@ import numpy as np
 
 from adjplug.data import Covariances, Encoding
 from adjplug.effects.gaps import complete_rows
+from adjplug.effects.instruments import MOST_COMPARED_ROWS
 from adjplug.effects.least_squares import LeastSquares
 from adjplug.errors import DataError
 from adjplug.independence.boundary import boundary
@@ -136,7 +137,7 @@ def moves_exposure(inquiry: Inquiry, column: int, given: Sequence[int]) -> bool:
     """In rows that are weighted for their gaps, which would otherwise make a tie of their own."""
     names = [inquiry.names[v] for v in (column, *given)]
     try:
-        rows = complete_rows(inquiry.table, names)
+        rows = complete_rows(inquiry.table, names, MOST_COMPARED_ROWS)
     except DataError:
         return True
     test = LinearTest(Encoding(rows, inquiry.encoding.terms))

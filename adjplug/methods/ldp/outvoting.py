@@ -27,7 +27,7 @@ def is_outvoted(covariances: Covariances, x: int, y: int, chosen: Sequence[int],
     with_y, with_x = (np.linalg.inv(part + NEGLIGIBLE * np.eye(len(part))) for part in (block, block[:-1, :-1]))
     y_noise, x_noise = 1 / with_y[-1, -1], 1 / with_x[-1, -1]
     effect, on_y, on_x = -with_y[-1, -2] * y_noise, -with_y[-1, :held] * y_noise, -with_x[-1, :held] * x_noise
-    spread = (with_x.diagonal()[:held] - on_x**2 / x_noise) / covariances.size
+    spread = (with_x.diagonal()[:held] - on_x**2 / x_noise) / covariances.effective_size
     voters = (on_x**2 > VOTING_STRENGTH**2 * x_noise * spread) & (on_y**2 > SAME_VOTE**2 * y_noise * spread)
     shifts, owners = on_y[voters] / on_x[voters], encoding.owners[encoding.features(chosen)][voters]
     variances = (y_noise + shifts**2 * x_noise) * spread[voters] / on_x[voters] ** 2

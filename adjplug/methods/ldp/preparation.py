@@ -54,8 +54,8 @@ def ask_the_rows(whole: Table, knowledge: Knowledge, ci_test: str, alpha: float,
     else:
         auto.encoding.terms = terms
 
-    nodes = sorted([x, y, *near])
-    dags = plausible_dags(linear_score(auto.linear.all_rows, nodes), nodes, (x, y), known.cannot_cause(x), progress)
+    nodes, rows = sorted([x, y, *near]), auto.linear.all_rows
+    dags = plausible_dags(linear_score(rows, nodes), nodes, (x, y), known.cannot_cause(x), progress)
     facts = Independences(named_test(ci_test, table, progress, auto), alpha, dags)
     return Inquiry(
         *(
@@ -72,7 +72,7 @@ def ask_the_rows(whole: Table, knowledge: Knowledge, ci_test: str, alpha: float,
         table=whole,
         linear=auto.linear,
         vast=[name for name in whole.vast if name in knowledge.declared],
-        scarce=table.effective_size < ENOUGH_FOR_EDGES,
+        scarce=table.effective_size * rows.effective_size / rows.size < ENOUGH_FOR_EDGES,
         incomplete=auto.linear.incomplete,
         sparse=sparse,
     )

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from adjplug.data import Sampling, Table
+from adjplug.data import Table
 from adjplug.methods.ldp.result import LDPResult
 from adjplug.progress import track
 
@@ -17,9 +17,8 @@ def with_stability(
     found: LDPResult, table: Table, search: Callable[[Table], LDPResult], resamples: int, progress: bool
 ) -> LDPResult:
     rng = np.random.default_rng(0)
-    counts = table.sampling.counts.astype(np.int64)
     others = [
-        search(replace(table, sampling=Sampling.counted(rng.binomial(counts, KEPT_SHARE).astype(float))))
+        search(replace(table, sampling=table.sampling.subsample(KEPT_SHARE, rng)))
         for _ in track(range(resamples), "Resampling", show=progress)
     ]
     shares = {
