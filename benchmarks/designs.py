@@ -70,7 +70,7 @@ def verdicts(runs: int, rng: np.random.Generator) -> Iterator[Row]:
             yield {
                 "world": world,
                 "rows": rows,
-                "sets given": sum(found[at].adjustment_set is not None for found in answers),
+                "sets given": str(sum(found[at].adjustment_set is not None for found in answers)),
                 "same verdict": f"{sum(found[at].verdict == found[0].verdict for found in answers)} of {runs}",
             }
 
@@ -113,7 +113,7 @@ def coverage(runs: int, rng: np.random.Generator) -> Iterator[Row]:
         yield {
             "study": name,
             "covering": f"{np.sum((lower < 0.5) & (upper > 0.5))} of {len(ends)}",
-            "refused": runs - len(ends),
+            "refused": str(runs - len(ends)),
             "median width": f"{np.median(upper - lower):.2f}",
         }
 
