@@ -1,17 +1,21 @@
 """Covariances of features, computed only when asked for and a few rows at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from adjplug.data.design_effects import DesignEffects
 from adjplug.data.encoding import Encoding
+from adjplug.data.sampling import Sampling
 from adjplug.data.whitening import whitener
-from adjplug.progress import track
+from adjplug.progress import tick, track
 
 FEW_FEATURES = 128
 GROUP_FEATURES = 16
+LONG_TABLE = 100_000
+MOST_SUMMED_FEATURES = 400
 
 
 class Covariances:
@@ -22,12 +26,51 @@ class Covariances:
 
     def __init__(self, encoding: Encoding, rows: np.ndarray | None = None, progress: bool = False) -> None:
         self.encoding, self.progress = encoding, progress
-        self.sampling = encoding.sampling.within(rows)
-        self.size = float(self.sampling.size())
+        self._rows, self.size = rows, float(encoding.sampling.size(rows))
+        self._whole: Covariances | None = None  # of all rows, if these are worked out from those
         count = len(encoding.owners)
         self.varies = np.zeros(count)  # each feature's variance: one or zero
         self._slots = np.full(count, -1)  # each feature's column in `_known`, once it has been asked about
         self._known = np.empty((count, 0))
+
+    @cached_property
+    def sampling(self) -> Sampling:
+        return self.encoding.sampling.within(self._rows)
+
+    def within(self, rows: np.ndarray) -> "Covariances":
+        """Over the rows of a mask. In a long table it is quicker to take the few others out of the sums of all."""
+        part, encoding = Covariances(self.encoding, rows), self.encoding
+        is_long = encoding.length > LONG_TABLE and len(encoding.owners) <= MOST_SUMMED_FEATURES
+        if is_long and self._rows is None and encoding.sampling.is_plain and part.size > self.size / 2:
+            part._whole = self
+        return part
+
+    @cached_property
+    def _sums(self) -> np.ndarray:
+        terms = range(len(self.encoding.widths))
+        return self._sums_over(terms, self.encoding.chunks(4 * len(self.encoding.owners)))
+
+    def _sums_over(self, terms: Sequence[int], chunks: Iterable[Any]) -> np.ndarray:
+        """Of the products of these terms' features and a last one that is constant."""
+        sums = np.zeros((self.encoding.width(terms) + 1,) * 2)
+        for rows in chunks:
+            features = np.ones((len(sums), rows.stop - rows.start if isinstance(rows, slice) else len(rows)))
+            self.encoding.encode(terms, rows, features[:-1])
+            sums += features @ features.T
+            tick(0)
+        return sums
+
+    def _moments_by_subtraction(
+        self, whole: "Covariances", rows: np.ndarray, anchors: list[int], rest: list[int]
+    ) -> tuple[np.ndarray, list[np.ndarray]]:
+        terms, dropped = anchors + rest, np.flatnonzero(~rows)
+        features = np.append(self.encoding.features(terms), -1)
+        of_all = whole._sums[np.ix_(features, features)]
+        sums = of_all - self._sums_over(terms, np.array_split(dropped, 1 + len(dropped) * len(features) // 2**19))
+        sums[np.abs(sums) < 1e-10 * np.abs(of_all)] = 0  # only rounding is left
+        means = sums / self.size
+        of_anchors = [*range(self.encoding.width(anchors)), -1]
+        return means[:-1, of_anchors], [means[span, span] for span in self.encoding.spans(terms)]
 
     @cached_property
     def design_effects(self) -> DesignEffects | None:
@@ -97,6 +140,8 @@ class Covariances:
 
     def _moments(self, anchors: list[int], rest: list[int]) -> tuple[np.ndarray, list[np.ndarray]]:
         """Means over the rows: of each feature times each anchor feature and one, and of each term times itself."""
+        if self._whole is not None and self._rows is not None:
+            return self._moments_by_subtraction(self._whole, self._rows, anchors, rest)
         encoding, sampling = self.encoding, self.sampling
         width, groups = encoding.width(anchors), self._groups(rest)
         widest = max(map(encoding.width, groups), default=0)

@@ -24,11 +24,11 @@ class LinearTest(Test):
         self.encoding, self.factors = encoding, {column for pair in encoding.factors.values() for column in pair}
         masks = {term: mask for term, mask in enumerate(encoding.gaps) if mask is not None}
         self.incomplete = frozenset(masks)
-        self.all_rows = Covariances(encoding, progress=progress)
+        self.all_rows = all_rows = Covariances(encoding, progress=progress)
 
         @lru_cache(maxsize=8)
         def complete_rows(gaps: frozenset[int]) -> Covariances:
-            return Covariances(encoding, ~np.logical_or.reduce([masks[i] for i in gaps]))
+            return all_rows.within(~np.logical_or.reduce([masks[i] for i in gaps]))
 
         self._complete_rows = complete_rows
 

@@ -38,3 +38,14 @@ def test_the_joint_covariance_undoes_gaps_that_depend_on_another_column():
     assert np.abs(gappy.corr() - data.corr()).max(axis=None) > 0.09
     joint = joint_covariance(Covariances(Encoding(read_table(gappy, 0, 1))), range(4))
     assert joint == pytest.approx(data.corr().to_numpy(), abs=0.02)
+
+
+def test_taking_rows_out_of_a_long_table_gives_their_own_covariances():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(110_000, 3)).cumsum(axis=1), columns=["x", "y", "z"])
+    kept = rng.random(len(data)) < 0.9
+    data = data.assign(level=rng.integers(3, size=len(data)) + 3 * ~kept, idle=np.where(kept, 0.3, data.z**2))
+    encoding = Encoding(read_table(data, "x", "y", kinds={"idle": "numbers"}))
+    quick, direct = Covariances(encoding).within(kept), Covariances(encoding, kept)
+    assert np.allclose(quick.between(range(5), [1, 2]), direct.between(range(5), [1, 2]), atol=1e-6)
+    assert np.array_equal(quick.varies, direct.varies)
