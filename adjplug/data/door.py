@@ -28,7 +28,7 @@ from adjplug.data.names import Name, as_names, check_names, in_order, listing, s
 from adjplug.data.sampling import Sampling
 from adjplug.data.table import Table, check_rows
 from adjplug.data.text import FEW_LABELS, FIGURE, read_labels, read_objects
-from adjplug.data.undeclared import Likeness, check_counts, find_identifiers, may_identify
+from adjplug.data.undeclared import Likeness, check_counts, find_identifiers, may_group, may_identify
 from adjplug.data.wild import stray_codes, wild_values
 from adjplug.errors import DataError
 from adjplug.progress import track
@@ -135,7 +135,7 @@ def design_columns(
 
 def undeclared_cluster(table: Table, series: Mapping, test: CodeTest, declared: Collection[Name]) -> tuple[Name, list]:
     """An identifier whose rows are plainly not independent, or None; and all the columns whose rows are alike."""
-    candidates = {name: table[name] for name in table.covariates if table.columns[name].size > MOST_CODES}
+    candidates = {name: table[name] for name in table.covariates if may_group(table, name)}
     for name in table.set_aside:
         if name not in table.design.named.values() and (codes := as_codes(name, series[name], test)) is not None:
             candidates[name] = codes
@@ -268,7 +268,7 @@ def read_covariate(name: Name, series: pd.Series, acts_as_codes: CodeTest, kind:
         raise UnreadableColumnError(
             f"has {column.size:,} levels, such as {show((column.levels or ())[:3])}, and too many rows are alone in "
             "theirs to adjust for it. Merge the rare ones into larger groups, or if it is an amount, convert it and "
-            "name it in numeric="
+            "name it in numeric=. If it identifies people, name it in cluster= alone"
         )
     if kind or column.size > MOST_CODES:
         return column

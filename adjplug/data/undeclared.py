@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from adjplug.data.design import FEWEST_UNITS
-from adjplug.data.identifiers import CodeTest, chance_of_spread, is_jagged
+from adjplug.data.columns import MOST_CODES
+from adjplug.data.design import FEWEST_UNITS, is_nested
+from adjplug.data.identifiers import CodeTest, chance_of_spread, is_jagged, level_means
 from adjplug.data.names import Name
+from adjplug.data.sampling import Sampling
 from adjplug.data.table import Table
 from adjplug.errors import DataError
 
@@ -38,14 +40,20 @@ class Likeness(NamedTuple):
         levels, people = int(np.count_nonzero(sizes)), sizes.sum()
         if np.count_nonzero(np.bincount(kept) > 1) < FEWEST_UNITS:
             return cls(levels, False, 1.0, 1.0)
-        pair = [one[rows] - np.average(one[rows], weights=counts) for one in test.responses]
-        x, y = (one - (np.bincount(kept, one * counts) / np.maximum(sizes, 1))[kept] for one in pair)
         spare = (people - levels) / people
-        of_x, of_y = (
-            max(1 - counts @ left**2 / spare / max(counts @ one**2, 1e-300), 0)
-            for left, one in zip((x, y), pair, strict=True)
-        )
-        is_plain = all(chance_of_spread(*one) < ALIKE_ALPHA for one in test.profiles(codes))
+
+        def split(values: np.ndarray) -> tuple[np.ndarray, float]:
+            """What varies within levels, and the share of the variance that lies between them."""
+            left = values - (np.bincount(kept, values * counts) / np.maximum(sizes, 1))[kept]
+            return left, max(1 - counts @ left**2 / spare / max(counts @ values**2, 1e-300), 0)
+
+        exposure, outcome = (one[rows] - np.average(one[rows], weights=counts) for one in test.responses)
+        x, of_x = split(exposure)
+        if of_x > ASSIGNED:  # the effect itself would make the levels differ
+            outcome = outcome - exposure * (counts @ (exposure * outcome)) / max(counts @ exposure**2, 1e-300)
+        y, of_y = split(outcome)
+        seen = Sampling.counted(counts)
+        is_plain = all(chance_of_spread(*level_means(kept, one, seen)) < ALIKE_ALPHA for one in (exposure, outcome))
         between = 1 + (sizes @ sizes / people - 1) * of_x * of_y * is_plain
         if of_x > ASSIGNED or people > MOST_VISITS * levels:
             return cls(levels, of_x > ASSIGNED, between, 1.0)
@@ -59,6 +67,17 @@ class Likeness(NamedTuple):
         return self.within if adjusted and not self.assigns_exposure else max(self.between, self.within)
 
 
+def may_group(table: Table, name: Name) -> bool:
+    """A category of many levels, or of a few that seem at a glance to fix the exposure."""
+    if not FEWEST_UNITS <= (size := table.columns[name].size) <= MOST_CODES:
+        return size > MOST_CODES
+    glance = slice(None, None, max(table.length // 200, 1))
+    codes, exposure = table[name][glance], table[table.exposure][glance]
+    missing = table.columns[table.exposure].missing
+    known = codes >= 0 if missing is None else (codes >= 0) & ~missing[glance]
+    return bool(known.any()) and is_nested(codes[known], exposure[known])
+
+
 def find_identifiers(
     candidates: Mapping[Name, np.ndarray], test: CodeTest, declared: Collection[Name]
 ) -> tuple[list[Name], list[Name]]:
@@ -69,7 +88,8 @@ def find_identifiers(
     identifiers = [
         name
         for name in alike
-        if found[name].levels >= FEWEST_IDENTIFIED or (found[name].assigns_exposure and name not in declared)
+        if found[name].levels >= FEWEST_IDENTIFIED
+        or (found[name].levels > MOST_CODES and found[name].assigns_exposure and name not in declared)
     ]
     return identifiers, [name for name in alike if name in identifiers or name not in declared]
 

@@ -184,3 +184,12 @@ def test_a_faulty_design_is_refused(options, message):
     data = data.assign(rounded=(999 * data.weight).round(), few=at % 3, site=at % 10, gapped=np.where(at, 1, np.nan))
     with pytest.raises(DataError, match=message):
         adjplug.ldp(data, "x", "y", **options)
+
+
+def test_a_few_schools_are_named_but_codes_of_the_treatment_are_not():
+    rng = np.random.default_rng(11)
+    school = np.arange(1_600) % 8
+    data = people(rng, 1_600).assign(school=school, x=school % 2)
+    data["y"] = data.x + data.severity + rng.normal(size=1_600)
+    assert fit(data)[0].alike == ()
+    assert "share their school" in fit(data.assign(y=data.y + rng.normal(size=8)[school]))[1].summary()
