@@ -78,7 +78,7 @@ class DesignEffects:
         return np.maximum(1 - spent, 1 / self.unit_count) / np.maximum(variance * self.size, 1)
 
     def _chunks(self) -> list[slice]:
-        step = max(256, 2**19 // len(self.encoding.owners))
+        step = max(256, 2**17 // len(self.encoding.owners))
         return [slice(start, start + step) for start in range(0, len(self._rows), step)]
 
     def _encoded(self, chunk: slice) -> np.ndarray:
@@ -114,10 +114,16 @@ class DesignEffects:
         count = len(self.encoding.owners)
         if new := [feature for feature in anchors.tolist() if feature not in self._known]:
             new = list(range(count)) if count <= AT_ONCE else new
-            products = np.zeros((2, len(new), count))
+            # Without weights the two sums are the same.
+            weightings = self._weights[: 1 if np.array_equal(*self._weights) else 2]
+            products = np.zeros((len(weightings), len(new), count))
             for chunk in self._chunks():
-                features = (self._encoded(chunk) - self._mean[:, None]) / self._scale[:, None]
-                products += (features[new] * self._weights[:, None, chunk]) @ features.T
+                features = self._encoded(chunk)
+                features -= self._mean[:, None]
+                for total, weights in zip(products, weightings, strict=True):
+                    scaled = features * np.sqrt(weights[chunk])
+                    total += (scaled if count <= AT_ONCE else scaled[new]) @ scaled.T
+            products = products[[0, -1]] / np.outer(self._scale[new], self._scale)
             moments = self._averaged(products, self._totals[:, new].T @ self._totals)
             self._known.update(zip(new, moments.swapaxes(0, 1), strict=True))
         rows = [self._known[feature][:, others] for feature in anchors.tolist()]
