@@ -20,6 +20,7 @@ from adjplug.data.columns import (
     read_days,
     read_numbers,
 )
+from adjplug.data.covariances import LONG_TABLE
 from adjplug.data.design import StudyDesign
 from adjplug.data.frames import as_pandas, split_weights
 from adjplug.data.identifiers import CodeTest, identifies_rows
@@ -66,7 +67,7 @@ def read_table(
     design.check(frame, exposure, outcome)
     series, sampling = without_blank_rows(frame, exposure, outcome, sampling)
     if (sampling := design.sampling(series, sampling)).expansion is not None:
-        series, sampling = in_rows(series, sampling, sampling.counts > 0)
+        series, sampling = in_rows(pd.DataFrame(series, copy=False), sampling, sampling.counts > 0)
     kinds = {**kinds, **dict.fromkeys(design.identifiers, "categories")}
     check_rows(sampling.size(), "The data has")
     roles = {exposure: "exposure", outcome: "outcome"}
@@ -202,14 +203,16 @@ def without_blank_rows(frame: pd.DataFrame, x: Name, y: Name, sampling: Sampling
     """The columns, in the rows that count and have the exposure or the outcome."""
     series = dict(frame.items())
     blank = [one.isna() | one.eq("") if one.dtype.kind == "O" else pd.isna(one.array) for one in (series[x], series[y])]
-    kept = ~np.asarray(blank[0] & blank[1], bool) & (sampling.counts > 0)
-    return in_rows(series, sampling, kept)
+    neither = np.asarray(blank[0] & blank[1], bool)
+    # Dropping rows copies the table. In a long one, gaps that merely coincide are left to count as gaps.
+    by_chance = len(frame) > LONG_TABLE and 0 < neither.mean() < 2 * blank[0].mean() * blank[1].mean()
+    if by_chance and frame[neither].notna().any(axis=1).all():
+        neither = np.zeros_like(neither)
+    return in_rows(frame, sampling, ~neither & (sampling.counts > 0))
 
 
-def in_rows(series: dict, sampling: Sampling, kept: np.ndarray) -> tuple[dict, Sampling]:
-    return (
-        (series, sampling) if kept.all() else ({name: one[kept] for name, one in series.items()}, sampling.take(kept))
-    )
+def in_rows(frame: pd.DataFrame, sampling: Sampling, kept: np.ndarray) -> tuple[dict, Sampling]:
+    return (dict(frame.items()), sampling) if kept.all() else (dict(frame[kept].items()), sampling.take(kept))
 
 
 def read_column(name: Name, series: pd.Series, sampling: Sampling, kind: Kind | None = None) -> Column:
