@@ -2,6 +2,7 @@
 
 from adjplug import r
 from adjplug.data.columns import as_numbers
+from adjplug.data.survival import Survival
 from adjplug.effects.effect import Effect
 from adjplug.errors import AdjplugWarning, DataError, NotIdentifiedError
 from adjplug.graphs import Graph, adjustment_flaw, adjustment_sets, is_adjustment_set, optimal_adjustment_set
@@ -19,6 +20,7 @@ __all__ = [
     "NotIdentifiedError",
     "Partition",
     "Role",
+    "Survival",
     "Trial",
     "adjustment_flaw",
     "adjustment_sets",

@@ -8,6 +8,8 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 
 from adjplug.data import Name, StudyDesign, Table, as_names, as_pandas, read_names, read_table, show
+from adjplug.data.survival import columns_of, timed, with_suspects
+from adjplug.effects.gaps import uncensored
 from adjplug.errors import DataError
 
 T = TypeVar("T")
@@ -78,16 +80,21 @@ class Knowledge(Generic[T]):
     def read_table(
         self, data: Any, exposure: Name, outcome: Name, weights: Any, progress: bool, *needed: Name
     ) -> Table:
-        """The user's frame, read as they say. The `needed` columns are read even if forbidden."""
+        """The user's frame, read as they say. The `needed` columns are read even if forbidden.
+
+        A time to an event becomes the event by the horizon, in rows that are weighted to stand for the censored.
+        """
         frame = as_pandas(data)
         kinds: dict[Name, Any] = dict.fromkeys(self.categorical, "categories") | dict.fromkeys(self.numeric, "numbers")
         named = [*kinds, *(name for tier in self.tiers for name in tier)]
-        read_names(frame, exposure, outcome, [name for name in named if name not in (exposure, outcome)])
+        read_names(
+            frame, exposure, outcome, [name for name in named if name not in (exposure, outcome, *timed(outcome))]
+        )
         declared, forbidden = (
             [*self.unaffected, *self.controls, *needed],
             [one for one in self.forbid if one not in needed],
         )
-        return read_table(
+        table = read_table(
             frame,
             exposure,
             outcome,
@@ -99,10 +106,11 @@ class Knowledge(Generic[T]):
             optional=[name for name in self.pretreatment if name not in self.require],
             progress=progress,
         )
+        return uncensored(with_suspects(table, self.unaffected) if self.has_baseline else table)
 
     def numbered(self, names: Sequence[Name]) -> "Knowledge[int]":
         """By places among these names. A column that is not among them drops out."""
-        places = {name: place for place, name in enumerate(names)}
+        places = {column: place for place, name in enumerate(names) for column in columns_of(name)}
 
         def numbers(some: Iterable[Any]) -> Any:
             return tuple(places[name] for name in some if name in places)
@@ -130,7 +138,10 @@ def read_tiers(tiers: Any, exposure: Name, outcome: Name) -> tuple[tuple, tuple,
         return (), (), ()
     if isinstance(tiers, str) or not isinstance(tiers, Iterable):
         raise DataError(f"tiers must be lists of columns, the earliest first, not {tiers!r}.")
-    tiers = tuple(map(as_names, tiers))
+    own = columns_of(outcome)[-1]  # one name stands for a time to an event
+    tiers = tuple(
+        as_names(own if name in (outcome, *timed(outcome)) else name for name in as_names(tier)) for tier in tiers
+    )
     listed = [name for tier in tiers for name in tier]
     if repeated := [name for name in dict.fromkeys(listed) if listed.count(name) > 1]:
         raise DataError(f"{show(repeated)} is in more than one of the tiers. Keep it in one.")
@@ -138,6 +149,6 @@ def read_tiers(tiers: Any, exposure: Name, outcome: Name) -> tuple[tuple, tuple,
         raise DataError(f"The tiers do not hold the exposure {exposure!r}. Add it, to show which columns precede it.")
     at = next((at for at, tier in enumerate(tiers) if exposure in tier), 0)
     earlier, later = (tuple(name for tier in some for name in tier) for some in (tiers[:at], tiers[at + 1 :]))
-    if outcome in earlier:
+    if own in earlier:
         raise DataError(f"The tiers put the outcome {outcome!r} before the exposure. List the earliest tier first.")
-    return tiers, earlier, tuple(name for name in later if name != outcome)
+    return tiers, earlier, tuple(name for name in later if name != own)

@@ -11,13 +11,17 @@ from typing import Any
 import pandas as pd
 
 from adjplug.alternatives import Alternatives, attempt, side_by_side
+from adjplug.curves import SurvivalEffect
 from adjplug.data import Name, StudyDesign, Table, Terms, listing
 from adjplug.data.door import read_again
 from adjplug.data.formula import quoted, right_side
+from adjplug.data.survival import columns_of, timed
+from adjplug.data.table import Censoring
 from adjplug.effects.effect import Effect
 from adjplug.effects.estimation import Request, estimate
 from adjplug.effects.gaps import rows_lost_note
 from adjplug.effects.instruments import Witnessed
+from adjplug.effects.survival.censoring import censored_note
 from adjplug.errors import NotIdentifiedError
 from adjplug.independence.shapes import refine
 from adjplug.progress import job
@@ -45,6 +49,7 @@ class Answer(ABC):
     gaps: Mapping[Name, int] = field(default_factory=dict)  # the rows that lack each of those
     failed_controls: tuple[Name, ...] = ()  # negative controls that the exposure still seems to affect
     weighting: Name | bool = False  # the column of frequency counts; True if they came as an array
+    censoring: Censoring | None = None  # for a time to an event
     design: Mapping[str, Name] = field(default_factory=dict)  # the columns for cluster=, survey_weights= and the like
     counted: str = ""  # what the tests counted under that design
     cluster_was_found: bool = False  # in the data: nobody declared it
@@ -89,8 +94,8 @@ class Answer(ABC):
         ----------
         data : table
             The table that was searched, or another with the same columns. A result holds no rows.
-        measure : {"difference", "ratio", "odds_ratio"}
-            How the outcome's means or risks are compared.
+        measure : {"difference", "ratio", "odds_ratio", "restricted_mean", "hazard_ratio"}
+            How the outcome's means or risks are compared. The last two need a `Survival` outcome.
         target : {"all", "treated", "untreated", "overlap"}
             Whom the effect is about. For `fas` it can also be "trial", the people who are like the participants.
         arm, reference : label, optional
@@ -138,6 +143,7 @@ class Answer(ABC):
         )
         with job("Models", progress):
             effect = self._effect(data, weights, request)
+        effect = SurvivalEffect.of(effect) if effect.outcome.is_timed else effect
         return replace(effect, notes=(*effect.notes, *notes)) if (notes := [*self._design_notes()]) else effect
 
     def alternatives(self, data: Any, **options: Any) -> Alternatives:
@@ -189,6 +195,7 @@ class Answer(ABC):
             "columns": table.names,
             "categorical": table.categorical,
             "readings": table.readings,
+            "censoring": table.censoring,
             "design": table.design.named,
             "counted": table.design.counted(table.sampling),
             "alike": tuple(name for name in table.alike if name not in members),
@@ -220,6 +227,24 @@ class Answer(ABC):
             yield f"Read {read}. Overrule that with categorical= or numeric=."
         if self.rows_lost:
             yield rows_lost_note(self.rows_lost, self.rows_used, self.gaps)
+        if self.censoring:
+            yield from self._censoring_notes(self.censoring)
+
+    def _censoring_notes(self, censoring: Censoring) -> Iterator[str]:
+        if censoring.unknown:
+            columns = listing([self.exposure, *timed(self.outcome)])
+            yield f"{censoring.unknown:,} rows lack one of {columns}. The rest are weighted to stand for them."
+        if censoring.rows:
+            yield censored_note(censoring.rows, [self.exposure, *censoring.causes])
+        if unused := [name for name in censoring.causes if name not in self._unaffected()]:
+            yield (
+                f"Censoring goes with {listing(unused)}, which {self.exposure} may affect, so effect() does not allow "
+                f"for that. Declare any that came before {self.exposure}."
+            )
+
+    def _unaffected(self) -> tuple[Name, ...]:
+        """The columns that the exposure is known or taken not to affect."""
+        return (*self.declared, *(self.adjustment_set or ()))
 
     def _effect(self, data: Any, weights: Any, request: Request) -> Effect:
         members, witnessed = self._to_estimate()
@@ -240,10 +265,14 @@ class Answer(ABC):
         """The pair and these columns of a frame, each read as the search read it."""
         kinds: dict[Name, Any] = dict.fromkeys(self.columns, "numbers") | dict.fromkeys(self.categorical, "categories")
         weights = self.weighting if weights is None else weights
-        return read_again(data, self.exposure, self.outcome, members, kinds, weights, StudyDesign(**self.design))
+        return read_again(
+            data, self.exposure, self.outcome, members, kinds, weights, StudyDesign(**self.design), self._unaffected()
+        )
 
     def formula(self) -> str:
         """A statsmodels formula for the outcome on the exposure and the set, with its categories, bends and products.
+
+        For a time to an event it suits `phreg`, with ``status=result.outcome.status(data)``.
 
         Examples
         --------
@@ -254,7 +283,7 @@ class Answer(ABC):
         'Y ~ X + Z1 + Z4'
         """
         terms = right_side(self.require_set(), self.terms, self.categorical, "C" in (*self.columns, *self.set_aside))
-        return f"{quoted(self.outcome)} ~ {' + '.join([quoted(self.exposure), *terms])}"
+        return f"{quoted(columns_of(self.outcome)[0])} ~ {' + '.join([quoted(self.exposure), *terms])}"
 
     def __repr__(self) -> str:
         return self.summary()

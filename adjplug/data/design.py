@@ -45,7 +45,7 @@ class StudyDesign:
         for option, name in self.named.items():
             if name not in frame.columns:
                 raise DataError(f"The {option} column {name!r} is not in the data. {suggestion(name, frame.columns)}")
-            if name in (exposure, outcome) and option != "strata":
+            if name in (exposure, *getattr(outcome, "columns", [outcome])) and option != "strata":
                 raise DataError(f"{name!r} is the exposure or the outcome, so it cannot be {option}=. Name another.")
 
     def sampling(self, series: dict[Name, pd.Series], counted: Sampling) -> Sampling:

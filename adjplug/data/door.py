@@ -27,6 +27,7 @@ from adjplug.data.identifiers import CodeTest, identifies_rows
 from adjplug.data.labels import are_numbers, level_numbers
 from adjplug.data.names import Name, as_names, check_names, in_order, listing, show
 from adjplug.data.sampling import Sampling
+from adjplug.data.survival import Survival, arms_of, columns_of, follow, timed, unfolded, with_suspects
 from adjplug.data.table import Table, check_rows
 from adjplug.data.text import FEW_LABELS, FIGURE, read_labels, read_objects
 from adjplug.data.undeclared import Likeness, check_counts, find_identifiers, may_group, may_identify
@@ -35,6 +36,7 @@ from adjplug.errors import DataError
 from adjplug.progress import track
 
 MOST_COLUMNS = 50_000
+FAR_TIME = 5.0  # times the next longest
 MOST_STRAYS = 3  # labels that are no numbers, in a factor whose others all are
 NO_DESIGN = StudyDesign()
 
@@ -63,15 +65,22 @@ def read_table(
     """
     declared, kinds = dict.fromkeys(as_names(declared)), kinds or {}
     frame, sampling = split_weights(as_pandas(data), weights)
-    order = read_names(frame, exposure, outcome, [*declared, *forbidden])
+    read_names(frame, exposure, outcome, [*declared, *(name for name in forbidden if name not in timed(outcome))])
     design.check(frame, exposure, outcome)
-    series, sampling = without_blank_rows(frame, exposure, outcome, sampling)
+    series, sampling = without_blank_rows(frame, exposure, columns_of(outcome)[0], sampling)
     if (sampling := design.sampling(series, sampling)).expansion is not None:
         series, sampling = in_rows(pd.DataFrame(series, copy=False), sampling, sampling.counts > 0)
     kinds = {**kinds, **dict.fromkeys(design.identifiers, "categories")}
     check_rows(sampling.size(), "The data has")
-    roles = {exposure: "exposure", outcome: "outcome"}
-    columns = {name: read_end(what, name, series[name], sampling, kinds.get(name)) for name, what in roles.items()}
+    columns = {exposure: read_end("exposure", exposure, series[exposure], sampling, kinds.get(exposure))}
+    if isinstance(outcome, Survival):
+        times = read_times(outcome.time, series[outcome.time], sampling, kinds.get(outcome.time))
+        events = read_events(outcome.event, series[outcome.event], sampling)
+        outcome, followed = follow(outcome, times, events, arms_of(exposure, columns[exposure]), sampling)
+        columns[outcome] = followed
+    else:
+        columns[outcome] = read_end("outcome", outcome, series[outcome], sampling, kinds.get(outcome))
+    order = read_names(frame, exposure, outcome)
     acts_as_codes, set_aside, unread = CodeTest(list(columns.values()), sampling), {}, {}
     of_design = design_columns(design, declared, optional, acts_as_codes, series)
     for name in track([name for name in order if name not in columns], "Reading columns", show=progress):
@@ -171,23 +180,37 @@ def read_again(
     kinds: Mapping[Name, Kind],
     weights: Any,
     design: StudyDesign = NO_DESIGN,
+    unaffected: Sequence[Name] = (),
 ) -> Table:
-    """The pair and a set. If they have gaps, the other columns in `kinds` come too, since they may explain those."""
+    """The pair and a set. If they have gaps, the other columns in `kinds` come too, since they may explain those.
+
+    With a time to an event come the columns that are `unaffected` by the exposure, since they may explain censoring.
+    """
     if weights is True:
         raise DataError("The search was given its frequency counts as an array. Pass them again as weights=.")
     frame, weights = as_pandas(data), None if weights is False else weights
-    check_names(frame.columns.tolist(), exposure, outcome, members)
+    read_names(frame, exposure, outcome, members)
+    own: dict[Name, Any] = dict.fromkeys(timed(outcome), "numbers")
+    kinds = own | dict(kinds)
     design.check(frame, exposure, outcome)
 
     def read(names: Iterable[Name]) -> Table:
-        wanted = {exposure, outcome, *names, *design.named.values(), weights if np.ndim(weights) == 0 else None}
+        wanted = {
+            exposure,
+            *columns_of(outcome),
+            *names,
+            *design.named.values(),
+            weights if np.ndim(weights) == 0 else None,
+        }
         part = frame.loc[:, [name in wanted for name in frame.columns]]
         return read_table(
             part, exposure, outcome, declared=members, weights=weights, kinds=kinds, design=design, progress=False
         )
 
-    table = read(members)
-    return table if table.complete(table.names) is None else read([*members, *kinds])
+    table = read([*members, *unaffected] if timed(outcome) else members)
+    if unfolded(table).complete(table.names) is not None:
+        table = read([*members, *kinds])
+    return with_suspects(table, unaffected)
 
 
 def read_names(data: Any, exposure: Name, outcome: Name, declared: Any = ()) -> tuple[Name, ...]:
@@ -195,8 +218,9 @@ def read_names(data: Any, exposure: Name, outcome: Name, declared: Any = ()) -> 
     names = as_pandas(data).columns.tolist()
     if len(names) > MOST_COLUMNS:
         raise DataError(f"The data has {len(names):,} columns, and the limit is {MOST_COLUMNS:,}. Pass fewer.")
-    check_names(names, exposure, outcome, as_names(declared))
-    return in_order(names)
+    for name in columns_of(outcome):
+        check_names(names, exposure, name, as_names(declared))
+    return in_order([outcome, *(name for name in names if name not in columns_of(outcome))])
 
 
 def without_blank_rows(frame: pd.DataFrame, x: Name, y: Name, sampling: Sampling) -> tuple[dict, Sampling]:
@@ -261,6 +285,32 @@ def read_end(what: str, name: Name, series: pd.Series, sampling: Sampling, kind:
     except UnreadableColumnError as reason:
         raise DataError(f"The {what} {name!r} {reason}.") from None
     return column
+
+
+def read_times(name: Name, series: pd.Series, sampling: Sampling, kind: Kind | None) -> np.ndarray:
+    column = read_end("time", name, series, sampling, "numbers")
+    if column.dated and series.dtype.kind != "m":
+        raise DataError(f"The time {name!r} holds dates. Subtract from each the date on which its follow-up began.")
+    times = as_days(series).to_numpy() if series.dtype.kind == "m" else column.values
+    if (negative := times < 0).any():
+        raise DataError(
+            f"The time {name!r} is negative in {negative.sum():,} rows, such as row {series.index[negative][0]}. If "
+            "that means unknown, replace it with NaN. If the event came before follow-up began, leave those rows out."
+        )
+    # Many rows share the end of a study, so only a time far beyond all others may be a code for unknown.
+    if kind is None and np.nanmax(times) > FAR_TIME * np.max(times[times < np.nanmax(times)]):
+        read_end("time", name, series, sampling, None)
+    return times.astype(float, copy=False)
+
+
+def read_events(name: Name, series: pd.Series, sampling: Sampling) -> Column:
+    try:
+        return read_column(name, series, sampling, "categories")
+    except ConstantColumnError:  # nobody is censored, or nobody has the event
+        blank = (series.isna() | series.astype(str).str.strip().eq("")).to_numpy(bool)
+        return Column(-blank.astype(np.int8), tuple(series[~blank].head(1).tolist()), blank if blank.any() else None)
+    except UnusableColumnError as reason:
+        raise DataError(f"The event column {name!r} {reason}.") from None
 
 
 def read_covariate(name: Name, series: pd.Series, acts_as_codes: CodeTest, kind: Kind | None, declared: bool) -> Column:

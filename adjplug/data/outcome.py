@@ -9,6 +9,7 @@ import numpy as np
 from adjplug.data.columns import Column
 from adjplug.data.labels import are_numbers, baseline_first, level_numbers, match_all
 from adjplug.data.names import Name, show
+from adjplug.data.survival import COMPETING, Followed, Survival
 from adjplug.errors import DataError
 
 
@@ -19,10 +20,15 @@ class Outcome:
     name: Name
     kind: Literal["amount", "event"] = "amount"
     event: Hashable = None  # the level that counts
+    competing: bool = False  # other events can come first, and so prevent it
 
     @classmethod
     def read(cls, name: Name, column: Column, event: Hashable = None) -> Self:
         levels = column.levels
+        if isinstance(name, Survival):
+            if event is not None:
+                raise DataError(f"event={event!r} does not apply to a time to an event. Use Survival(..., cause=).")
+            return cls(name, "event", 1, isinstance(column, Followed) and bool((column.endings == COMPETING).any()))
         if event is not None:
             if levels is None:
                 raise DataError(f"The outcome {name!r} is an amount, so event={event!r} does not apply. Leave it out.")
@@ -44,5 +50,22 @@ class Outcome:
             return column.by_level([level == self.event for level in column.levels])
         return column.by_level(level_numbers(column.levels, self.name, "Give the trial as counts per level."))
 
+    @property
+    def is_timed(self) -> bool:
+        return isinstance(self.name, Survival)
+
+    def words(self, measure: str) -> str:
+        """What a measure compares."""
+        if not isinstance(timed := self.name, Survival):
+            return f"the odds of {self.name} = {self.event}" if measure == "odds_ratio" else str(self)
+        until = f"up to {timed.time} {timed.horizon:g}"
+        return {
+            "odds_ratio": f"the odds of {timed}",
+            "restricted_mean": f"the mean time without {timed.what}, {until},",
+            "hazard_ratio": f"the {'subdistribution ' * self.competing}hazard of {timed.what}, {until},",
+        }.get(measure, str(self))
+
     def __str__(self) -> str:
+        if self.is_timed:
+            return f"the risk of {self.name}"
         return f"P({self.name} = {self.event})" if self.kind == "event" else f"the mean of {self.name}"

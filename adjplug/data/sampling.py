@@ -102,6 +102,14 @@ class Sampling:
         """The same rows, of which only those of the mask count."""
         return self if rows is None else self.recounted(self.counts * rows, self.weights * rows)
 
+    def reweighted(self, factors: np.ndarray) -> Self:
+        """With a second stage of sampling, whose weights the tests must keep, as they keep a survey's."""
+        expansion = factors if self.expansion is None else factors * self.expansion
+        expansion, weights = expansion / np.average(expansion, weights=self.counts), self.weights * factors
+        sizes = np.array([self.size()]) if self.stratum_sizes is None else self.stratum_sizes
+        weights *= self.counts.sum() / weights.sum()
+        return replace(self, weights=weights, expansion=expansion, stratum_sizes=sizes)
+
     def subsample(self, share: float, rng: np.random.Generator) -> Self:
         """Each unit stays with this chance."""
         if self.units is None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -14,6 +14,14 @@ from adjplug.data.sampling import Sampling
 from adjplug.errors import DataError
 
 FEWEST_ROWS = 20
+
+
+class Censoring(NamedTuple):
+    """The rows that a time to an event left out of a search."""
+
+    rows: int  # censored before the horizon
+    causes: tuple[Name, ...]  # the columns, beside the exposure, that the other rows' weights depend on
+    unknown: int  # without a time, an event or an exposure
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +37,7 @@ class Table:
     readings: dict[Name, str] = field(default_factory=dict)  # of the columns that could have been read otherwise
     design: StudyDesign = field(default_factory=StudyDesign)  # the columns that `sampling` came from
     alike: tuple[Name, ...] = ()  # undeclared categories that may be clusters, though not counted as such
+    censoring: Censoring | None = None  # once the rows are weighted for it
 
     def __getitem__(self, name: Name) -> np.ndarray:
         return self.columns[name].values

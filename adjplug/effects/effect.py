@@ -39,6 +39,8 @@ class Effect:
         For each distinct row in each fold: its influence value, and its weight in its arm.
     extrapolated_share : float
         The part of the target that resembles nobody in one of the arms.
+    curves : DataFrame or None
+        For a time to an event and two arms: by `arm` and `time`, the adjusted `risk`, with `lower` and `upper`.
 
     Examples
     --------
@@ -69,6 +71,7 @@ class Effect:
     extrapolated_share: float = 0.0
     doubt: Doubt | None = None  # about the set
     notes: tuple[str, ...] = ()
+    curves: pd.DataFrame | None = None
 
     @property
     def estimate(self) -> float:
@@ -108,10 +111,10 @@ class Effect:
         change = f"{self.exposure} = {self.arm}, against {self.reference},"
         if not self.means:
             change = f"Raising {self.exposure} by {rounded(self.step)}"
-        does = {"difference": f"changes {self.outcome}", "ratio": f"multiplies {self.outcome}"}
+        what = self.outcome.words(self.measure)
+        does = "changes" if self._measure.unlink is np.positive else "multiplies"
         lines = [
-            f"{change} {does.get(self.measure, f'multiplies the odds of {self.outcome.name} = {self.outcome.event}')} "
-            f"by {rounded(self.estimate)} "
+            f"{change} {does} {what} by {rounded(self.estimate)} "
             f"({100 * self.level:g}% interval {rounded(self.lower)} to {rounded(self.upper)}).",
             f"That is for {WHOM[self.target]}, adjusted for {listing(self.adjustment_set, 30) or 'nothing'}, "
             f"from {self.rows_used:,} rows.",
@@ -120,12 +123,12 @@ class Effect:
             lines.append("The interval allows for the bias that the set may have left.")
         if self.means and not (self.doubt and self.doubt.best):
             under = " and ".join(f"{rounded(mean)} under {arm}" for arm, mean in reversed(self.means.items()))
-            lines.append(f"Among them {self.outcome} would be {under}.")
+            lines.append(f"Among them {what if self.measure == 'restricted_mean' else self.outcome} would be {under}.")
         return "\n".join([*lines, *self.notes])
 
     @property
     def _measure(self) -> Measure:
-        return read_measure(self.measure, has_risks=True)
+        return read_measure(self.measure, has_risks=True, has_times=True)
 
     def __repr__(self) -> str:
         return self.summary()

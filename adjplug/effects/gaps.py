@@ -1,9 +1,11 @@
 """Rows with gaps are left out, and the others are weighted to stand for them.
 
 That is unbiased when a value's absence depends only on what was recorded: the exposure, the outcome, other columns.
+An outcome that is censored is such a gap, whose weights come from a model of the time to censoring.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,9 +14,11 @@ from scipy.special import expit
 from adjplug.data import Basis, Column, Encoding, Name, Table, Terms, listing, show
 from adjplug.data.basis import product
 from adjplug.data.regression import Design, regress
-from adjplug.data.table import check_rows
+from adjplug.data.survival import CENSORED, Followed, folded, unfolded
+from adjplug.data.table import Censoring, check_rows
 from adjplug.data.thinning import at_most, compact
 from adjplug.effects.overlap import beyond, describe
+from adjplug.effects.survival.censoring import suspects_in, weights_for_censoring
 from adjplug.errors import DataError
 from adjplug.independence.boundary import boundary
 from adjplug.independence.linear import LinearTest
@@ -37,15 +41,34 @@ def complete_rows(table: Table, names: Sequence[Name], most: float = np.inf) -> 
     Columns are taken from the most complete to the least, so that each one's gaps may depend on the earlier ones.
     Past `most` rows, the table is thinned first.
     """
-    needed = [table.exposure, table.outcome, *names]
-    gapped = sorted((name for name in needed if table.columns[name].has_gaps), key=lambda name: -table.count([name]))
-    check_rows(table.count(needed), f"Together, {show(gapped)} have values in")
-    if not gapped:
+    table, needed = uncensored(table, names), [table.exposure, table.outcome, *names]
+    if not (gapped := with_gaps(table, needed)):
         return table.only(names) if table.length <= most else compact(table.only(names), most)
     if table.length > MOST_SCREENED_ROWS:
         table = table.only([*names, *(cause for name in gapped for cause in screened_causes(table, name))])
     if table.length > most and (thinned := most * table.size / table.count(needed)) < table.length:
         table = compact(table, thinned, unpaired=True)
+    return without_gaps(table, gapped, needed).only(names)
+
+
+def uncensored(table: Table, names: Sequence[Name] = ()) -> Table:
+    """For a time to an event, the rows that show whether it came by the horizon. They also have these columns."""
+    if not isinstance(table.columns[table.outcome], Followed):
+        return table
+    rows, needed = unfolded(table), [table.exposure, table.outcome, *names]
+    rows = without_gaps(rows, with_gaps(rows, needed), needed)
+    censored = rows.sampling.size(rows[rows.outcome] == CENSORED)
+    weights, causes = weights_for_censoring(rows, suspects_in(table), names) if censored else (np.ones(rows.length), [])
+    return replace(folded(rows, weights), censoring=Censoring(censored, tuple(causes), table.size - rows.size))
+
+
+def with_gaps(table: Table, needed: Sequence[Name]) -> list[Name]:
+    gapped = sorted((name for name in needed if table.columns[name].has_gaps), key=lambda name: -table.count([name]))
+    check_rows(table.count(needed), f"Together, {show(gapped)} have values in")
+    return gapped
+
+
+def without_gaps(table: Table, gapped: Sequence[Name], needed: Sequence[Name]) -> Table:
     for name in gapped:
         if table.columns[name].has_gaps:
             known = table.columns[name].known
@@ -54,7 +77,7 @@ def complete_rows(table: Table, names: Sequence[Name], most: float = np.inf) -> 
             table = table.take(
                 np.asarray(known), seen.recounted(seen.counts, weights * seen.counts.sum() / weights.sum())
             )
-    return table.only(names)
+    return table
 
 
 def screened_causes(table: Table, name: Name) -> list[Name]:

@@ -24,15 +24,36 @@ MEASURES = (
     Measure("ratio", np.divide, np.log, np.reciprocal, np.exp),
     Measure("odds_ratio", lambda a, b: a * (1 - b) / (b * (1 - a)), logit, lambda p: 1 / (p * (1 - p)), np.exp),
 )
-SPELLINGS = {"risk_difference": "difference", "mean_difference": "difference", "risk_ratio": "ratio"}
+# From two risks alone, a hazard ratio is that of proportional hazards. A restricted mean compares times, not risks.
+TIMED_MEASURES = (
+    Measure("restricted_mean", np.subtract, np.positive, np.ones_like, np.positive),
+    Measure(
+        "hazard_ratio",
+        lambda a, b: np.log1p(-a) / np.log1p(-b),
+        lambda p: np.log(-np.log1p(-p)),
+        lambda p: -1 / ((1 - p) * np.log1p(-p)),
+        np.exp,
+    ),
+)
+SPELLINGS = {
+    "risk_difference": "difference",
+    "mean_difference": "difference",
+    "risk_ratio": "ratio",
+    "rmst": "restricted_mean",
+}
 
 
-def read_measure(measure: str, has_risks: bool) -> Measure:
-    """Odds need an outcome that has risks."""
+def read_measure(measure: str, has_risks: bool, has_times: bool = False) -> Measure:
+    """Odds need an outcome that has risks, and hazards one that has times."""
     known = {one.name: one for one in MEASURES if has_risks or one.name != "odds_ratio"}
+    known |= {one.name: one for one in TIMED_MEASURES if has_times}
     spelt = str(measure).replace(" ", "_")
     if (name := SPELLINGS.get(spelt, spelt)) not in known:
-        raise DataError(f"The measure {measure!r} does not apply to this outcome. Use one of {show(known)}.")
+        timed = any(name == one.name for one in TIMED_MEASURES)
+        raise DataError(
+            f"The measure {measure!r} does not apply to this outcome. Use one of {show(known)}"
+            + (", or give the outcome as adjplug.Survival(time, event)." if timed else ".")
+        )
     return known[name]
 
 

@@ -70,7 +70,8 @@ def from_causal_learn(method: str, table: Table) -> PValue:
     if table.sampling.has_design:
         raise DataError(
             f"ci_test={method!r} takes the rows to be independent and alike in weight, which "
-            f"{show(table.design.named.values())} says they are not. Use ci_test='auto', 'linear' or 'g'."
+            f"{show(table.design.named.values()) or 'the censoring'} says they are not. "
+            "Use ci_test='auto', 'linear' or 'g'."
         )
     names, columns = list(table.columns), list(table.columns.values())
     repeats = table.sampling.counts.astype(int)

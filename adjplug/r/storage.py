@@ -13,8 +13,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from adjplug.curves import SurvivalEffect
 from adjplug.data import Basis, Terms
 from adjplug.data.outcome import Outcome
+from adjplug.data.survival import Survival
+from adjplug.data.table import Censoring
 from adjplug.effects.effect import Effect
 from adjplug.effects.overlap import EmptyStratum
 from adjplug.effects.reference import Bias, Doubt
@@ -40,6 +43,7 @@ KINDS: dict[str, Any] = {  # stored files hold these names, so they stay when a 
     "ArmRisk": ArmRisk,
     "Basis": Basis,
     "Bias": Bias,
+    "Censoring": Censoring,
     "ConditionalCurve": ConditionalCurve,
     "ConditionalTable": ConditionalTable,
     "CountOrMean": CountOrMean,
@@ -65,6 +69,8 @@ KINDS: dict[str, Any] = {  # stored files hold these names, so they stay when a 
     "Results": Results,
     "Scored": Scored,
     "Shares": Shares,
+    "Survival": Survival,
+    "SurvivalEffect": SurvivalEffect,
     "Terms": Terms,
     "Trial": Trial,
 }

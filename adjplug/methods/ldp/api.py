@@ -8,6 +8,7 @@ from typing import Any
 
 from adjplug.data import Name, StudyDesign, Table, as_names, listing, read_names, read_table
 from adjplug.data.frames import weighting
+from adjplug.effects.gaps import uncensored
 from adjplug.effects.reference import check_tolerance
 from adjplug.errors import DataError
 from adjplug.graphs.roles import Role
@@ -62,7 +63,7 @@ def ldp(
     data : table
         A pandas, Polars or Arrow table.
     exposure, outcome : name
-        Two of its columns.
+        Two of its columns. The outcome may also be a `Survival`.
     pretreatment : names
         The columns that the exposure cannot affect.
     assume_no_hidden_confounders : bool
@@ -285,7 +286,8 @@ def partition(
             names, set_aside = read_names(data, exposure, outcome), {}
             test = OneByOneTest(by_names(ci_test, names), progress)
         else:
-            table = read_table(data, exposure, outcome, weights=weights, design=design, progress=progress)
+            table = uncensored(read_table(data, exposure, outcome, weights=weights, design=design, progress=progress))
+            outcome = table.outcome
             table, set_aside = table.without(table.vast), table.set_aside | dict.fromkeys(table.vast, "")
             names = table.names
             test = named_test(ci_test, table, progress)

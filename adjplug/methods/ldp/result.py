@@ -133,6 +133,9 @@ class LDPResult(Answer):
         usable = self.evidence and (self.evidence.declared or not self.evidence.bias.is_rejected)
         return self.best_set if usable and self.adjustment_set is None else self.require_set(), self.witnessed
 
+    def _unaffected(self) -> tuple[Name, ...]:
+        return (*super()._unaffected(), *self.non_descendants)
+
     def _rivals(self) -> dict[str, tuple[Name, ...]]:
         return {f"candidate {number}": members for number, members in enumerate(self.candidate_sets, 1)}
 
