@@ -58,21 +58,18 @@ def cost(rows: int, rng: np.random.Generator) -> Iterator[Row]:
 
 def verdicts(runs: int, rng: np.random.Generator) -> Iterator[Row]:
     for world in ("gaussian", "mixed", "discrete"):
-        answers = []
+        pairs = []
         for _ in range(runs):
             study = worlds.study(rng, world, 10, 0, 1_000)
             long = study.data.loc[study.data.index.repeat(10)].rename_axis("person").reset_index()
-            amounts = list(study.data.select_dtypes(float))
             search = partial(adjplug.ldp, exposure=study.x, outcome=study.y, progress=False)
-            as_rows = search(long.drop(columns="person"), cluster=False, numeric=amounts)
-            answers.append([search(study.data), search(long, cluster="person"), as_rows])
-        for at, rows in enumerate(["the people alone", "ten rows each, cluster=", "ten rows each, no identifier"]):
-            yield {
-                "world": world,
-                "rows": rows,
-                "sets given": str(sum(found[at].adjustment_set is not None for found in answers)),
-                "same verdict": f"{sum(found[at].verdict == found[0].verdict for found in answers)} of {runs}",
-            }
+            pairs.append((search(study.data), search(long, cluster="person")))
+        yield {
+            "world": world,
+            "sets, people alone": str(sum(one.adjustment_set is not None for one, _ in pairs)),
+            "sets, ten rows each": str(sum(other.adjustment_set is not None for _, other in pairs)),
+            "same verdict": f"{sum(one.verdict == other.verdict for one, other in pairs)} of {runs}",
+        }
 
 
 def by_school(count: int, rng: np.random.Generator) -> tuple[pd.DataFrame, dict]:
