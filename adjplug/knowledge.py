@@ -8,8 +8,9 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 
 from adjplug.data import Name, StudyDesign, Table, as_names, as_pandas, read_names, read_table, show
-from adjplug.data.survival import columns_of, timed, with_suspects
+from adjplug.data.survival import columns_of, timed
 from adjplug.effects.gaps import uncensored
+from adjplug.effects.survival.censoring import with_baseline
 from adjplug.errors import DataError
 
 T = TypeVar("T")
@@ -106,7 +107,7 @@ class Knowledge(Generic[T]):
             optional=[name for name in self.pretreatment if name not in self.require],
             progress=progress,
         )
-        return uncensored(with_suspects(table, self.unaffected) if self.has_baseline else table)
+        return uncensored(with_baseline(table, self.unaffected) if self.has_baseline else table)
 
     def numbered(self, names: Sequence[Name]) -> "Knowledge[int]":
         """By places among these names. A column that is not among them drops out."""

@@ -243,7 +243,7 @@ class Answer(ABC):
             )
 
     def _unaffected(self) -> tuple[Name, ...]:
-        """The columns that the exposure is known or taken not to affect."""
+        """The columns that may explain censoring, since the exposure is known or taken not to affect them."""
         return (*self.declared, *(self.adjustment_set or ()))
 
     def _effect(self, data: Any, weights: Any, request: Request) -> Effect:

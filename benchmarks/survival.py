@@ -1,12 +1,16 @@
-"""Coverage of each measure of a time to an event, in worlds of known truth: survival.py [PATTERN] [RUNS] [SEED]."""
+"""Effects on a time to an event, in worlds of known truth: python benchmarks/survival.py [PATTERN] [--runs N].
 
+Each cell is the share of 95% intervals that hold the truth. Bias and width are those of the difference in risk.
+"""
+
+import argparse
 import re
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+from report import Row, print_tables
 from scipy.optimize import brentq
 from scipy.special import expit
 
@@ -102,13 +106,14 @@ WORLDS = {
     "yearly visits": World(yearly=True),
     "rare event": World(lambda rng, d, x: 25 * usual_event(rng, d, x), rows=6_000),
     "clusters": World(cluster_size=30, options={"assume_no_hidden_confounders": True, "cluster": "site"}),
-    "no assumption": World(rows=20_000, options={}),
-    "hidden confounder": World(rows=20_000, hidden=0.6, options={"instruments": ["habit"]}),
+    "no assumption": World(rows=10_000, options={}),
+    "hidden confounder": World(rows=10_000, hidden=0.6, options={"instruments": ["habit"]}),
 }
 
 
-def score(world: World, runs: int, seed: int) -> pd.DataFrame:
-    truth, found = world.truth(), []
+def score(name: str, runs: int, seed: int) -> Row:
+    world, found = WORLDS[name], []
+    truth = world.truth()
     outcome = adjplug.Survival("time", "status", horizon=HORIZON, cause=1)
     options = {"pretreatment": COVARIATES, "progress": False, **world.options}
     for run in range(runs):
@@ -118,30 +123,28 @@ def score(world: World, runs: int, seed: int) -> pd.DataFrame:
                 answer = adjplug.ldp(data, "x", outcome, **options)
             else:
                 answer = adjplug.audit(data, "x", outcome, world.members, **options)
-            effects = [answer.effect(data, measure=measure, progress=False) for measure in MEASURES]
+            found.append({measure: answer.effect(data, measure=measure, progress=False) for measure in MEASURES})
         except (adjplug.NotIdentifiedError, adjplug.DataError):
             continue
-        found += [
-            (
-                one.measure,
-                one.estimate - (true := truth[one.measure]),
-                one.lower <= true <= one.upper,
-                one.upper - one.lower,
-            )
-            for one in effects
-        ]
-    by_measure = pd.DataFrame(found, columns=["measure", "error", "covers", "width"]).groupby("measure", sort=False)
-    return by_measure.agg(
-        answered=("error", "size"),
-        covering=("covers", "mean"),
-        bias=("error", "mean"),
-        spread=("error", "std"),
-        width=("width", "median"),
-    ).assign(truth=pd.Series(truth))
+    covering = {
+        measure: f"{np.mean([one[measure].lower <= true <= one[measure].upper for one in found]):.0%}"
+        for measure, true in truth.items()
+    }
+    differences = [one["difference"] for one in found]
+    return {
+        "world": name,
+        "rows": f"{world.rows:,}",
+        "answered": str(len(found)),
+        **covering,
+        "bias": f"{np.mean([one.estimate for one in differences]) - truth['difference']:.3f}",
+        "width": f"{np.median([one.upper - one.lower for one in differences]):.3f}",
+    }
 
 
 if __name__ == "__main__":
-    pattern, runs, seed = (*sys.argv[1:], *["", "200", "0"][len(sys.argv) - 1 :])
-    for name, world in WORLDS.items():
-        if re.search(pattern, name):
-            print(f"\n{name}\n{score(world, int(runs), int(seed)).round(3).to_string()}", flush=True)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pattern", nargs="?", default="")
+    parser.add_argument("--runs", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=1)
+    given = parser.parse_args()
+    print_tables(score(name, given.runs, given.seed) for name in WORLDS if re.search(given.pattern, name))

@@ -56,6 +56,8 @@ def test_censoring_by_a_column_outside_the_set_is_allowed_for():
     effect, truth = audited(data).effect(data), np.diff(true_risks())[0]
     assert effect.adjustment_set == ("severity",)
     assert abs(effect.estimate - truth) < 2.5 * effect.standard_error
+    undeclared = audited(data, pretreatment=["severity", "habit"]).effect(data)
+    assert abs(undeclared.estimate - truth) < 2.5 * effect.standard_error
     blind = data.drop(columns="frailty")
     assert audited(blind, pretreatment=["severity"]).effect(blind).upper < truth - 0.02
 
@@ -101,7 +103,9 @@ def test_a_cause_of_censoring_is_not_taken_for_a_cause_of_the_event(seed):
 
 def test_another_record_of_the_follow_up_does_not_explain_censoring(data):
     visits = data.assign(visits=data.years * np.random.default_rng(0).uniform(3, 5, len(data)))
+    flagged = data.assign(in_hospital=data.died * (data.index % 2))
     assert "visits" not in adjplug.ldp(visits, "x", DIED).censoring.causes
+    assert "in_hospital" not in adjplug.ldp(flagged, "x", DIED).censoring.causes
 
 
 @pytest.mark.parametrize("measure", ["difference", "ratio", "odds_ratio", "restricted_mean", "hazard_ratio"])

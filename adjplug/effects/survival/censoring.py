@@ -5,6 +5,7 @@ That is unbiased when, given the exposure and those columns, leaving says nothin
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,19 @@ import pandas as pd
 
 from adjplug.data import Basis, Column, Encoding, Name, Table, Terms, listing
 from adjplug.data.regression import FEW_LEVELS, Design
-from adjplug.data.survival import CENSORED, COMPETING, EVENT, EVENT_FREE, FEWEST_FOLLOWED, TimeOf, rounded_down
+from adjplug.data.survival import (
+    CENSORED,
+    COMPETING,
+    ENDINGS,
+    EVENT,
+    EVENT_FREE,
+    FEWEST_FOLLOWED,
+    Followed,
+    TimeOf,
+    rounded_down,
+    unfolded,
+    with_suspects,
+)
 from adjplug.data.thinning import compact
 from adjplug.effects.overlap import MOST_UNMATCHED
 from adjplug.effects.survival.course import Course
@@ -26,6 +39,7 @@ CAUSE_ALPHA = 0.005
 RISK_ALPHA = 0.1  # lenient, since a needless column costs only precision
 CAUSE_KNOTS = np.array([0.1, 0.5, 0.9])
 MOST_SEARCHED_ROWS = 60_000
+FEWEST_EXPECTED = 20  # events or censorings in a level; chance never leaves none of so many
 RESTATES = 0.7  # the rank correlation with the time of censoring past which a column is a record of it
 
 
@@ -117,16 +131,27 @@ def design_of(rows: Table, course: Course, terms: Terms, causes: Sequence[Name])
 
 
 def suspects_in(table: Table) -> list[Name]:
+    """The columns on which censoring may depend."""
     suspects = getattr(table.columns[table.outcome], "suspects", None)
-    named = set(table.covariates if suspects is None else suspects)
+    named = set(without_records(table, table.covariates) if suspects is None else suspects)
     return [name for name in table.covariates if name in named and not table.is_sparse(name)]
+
+
+def with_baseline(table: Table, declared: Sequence[Name]) -> Table:
+    """Censoring may depend on the declared columns, and on any other that is not tied to the exposure given those."""
+    others = [name for name in table.covariates if name not in declared and name not in table.vast]
+    if others and isinstance(table.columns[table.outcome], Followed):
+        rows = compact(table.without(table.vast), MOST_SEARCHED_ROWS, unpaired=True)
+        test, x = LinearTest(Encoding(rows)), rows.pair[0]
+        p_values = test(rows.numbers(others), x, boundary(test, x, rows.numbers(declared), (), RISK_ALPHA)).p
+        declared = [*declared, *without_records(table, list(compress(others, p_values > CAUSE_ALPHA)))]
+    return with_suspects(table, declared)
 
 
 def causes_of_censoring(rows: Table, suspects: Sequence[Name], members: Sequence[Name]) -> tuple[list[Name], Terms]:
     """The suspects and members of a set that predict censoring, and their terms."""
     sample = screened(rows, [*suspects, *members])
     pool = [name for name in sample.covariates if name != TimeOf(rows.outcome)]
-    pool = [name for name in pool if name in members or not restates(sample, name)]
     surprises = with_surprises(sample, CENSORED)
     causes = predictors(surprises, pool, (), CAUSE_ALPHA)
     return causes, refine(surprises, causes) if causes else Terms()
@@ -163,10 +188,24 @@ def predictors(rows: Table, pool: Sequence[Name], given: Sequence[Name], alpha: 
     return [rows.names[at] for at in found]
 
 
+def without_records(table: Table, names: Sequence[Name]) -> list[Name]:
+    sample = screened(unfolded(table), names)
+    return [name for name in names if name in sample.columns and not restates(sample, name)]
+
+
 def restates(rows: Table, name: Name) -> bool:
-    """Whether a column records how long a row was followed, as the time to another event or a count of visits does."""
+    """Whether a column records the follow-up: its length, as a count of visits does, or its end, as a flag may."""
     column, censored = rows.columns[name], rows[rows.outcome] == CENSORED
-    if column.discrete or censored.sum() < 2 * FEWEST_FOLLOWED:
+    if column.discrete:
+        seen = np.array(
+            [
+                np.bincount(column.values + 1, rows.sampling.counts * (rows[rows.outcome] == one), column.size + 1)
+                for one in range(len(ENDINGS))
+            ]
+        )
+        expected = np.outer(seen.sum(axis=1), seen.sum(axis=0)) / seen.sum()
+        return bool(((seen == 0) & (expected > FEWEST_EXPECTED))[[EVENT, CENSORED]].any())
+    if censored.sum() < 2 * FEWEST_FOLLOWED:
         return False
     pair = pd.DataFrame({"time": rows[TimeOf(rows.outcome)], "column": column.values})[censored].head(1_000)
     return bool(pair.corr("spearman").to_numpy()[0, 1] > RESTATES)

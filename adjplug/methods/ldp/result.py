@@ -134,7 +134,8 @@ class LDPResult(Answer):
         return self.best_set if usable and self.adjustment_set is None else self.require_set(), self.witnessed
 
     def _unaffected(self) -> tuple[Name, ...]:
-        return (*super()._unaffected(), *self.non_descendants)
+        causes = self.censoring.causes if self.censoring else ()
+        return (*super()._unaffected(), *(name for name in causes if name in self.non_descendants))
 
     def _rivals(self) -> dict[str, tuple[Name, ...]]:
         return {f"candidate {number}": members for number, members in enumerate(self.candidate_sets, 1)}
