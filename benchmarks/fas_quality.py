@@ -27,7 +27,7 @@ FAMILIES: dict[str, dict] = {
 
 
 def judge(fit: adjplug.FASResult, study: TrialStudy | RegressionStudy) -> dict[str, float]:
-    found = {"alone": np.abs(study.alone - study.truth).mean(), "supported": fit.verdict == "supported"}
+    found = {"alone": np.abs(study.alone - study.truth).mean(), "supported": fit.adjustment_set is not None}
     if fit.estimate is None:
         return {**found, "error": found["alone"]}
     lower, upper = (end.to_numpy() for end in fit.interval(0.95))

@@ -38,6 +38,10 @@ class Bias:
     def is_rejected(self) -> bool:
         return abs(self.estimate) > AGREEMENT * self.error
 
+    def stands_out(self, among: int) -> bool:
+        """Whether it is rejected even as the worst of so many."""
+        return abs(self.estimate) > -ndtri(ndtr(-AGREEMENT) / among) * self.error
+
     def verdict(self, tolerance: float, widest: float = np.inf) -> str | None:
         """A set that the reference agrees with is compatible if its bound is within `widest`."""
         if self.bound <= tolerance:
@@ -84,6 +88,17 @@ class Doubt(NamedTuple):
     def p_value(self, centre: float, error: float) -> float:
         share = min(self.below(0, centre, error), self._replace(shifts=-self.shifts).below(0, -centre, error))
         return 2 * max(share, float(ndtr(-abs(centre) / max(error, 1e-300))) * self.keeps_own)
+
+
+class Drawn(Doubt):
+    """Draws of the whole error, the estimate's own noise included."""
+
+    def interval(self, centre: float, error: float, tails: np.ndarray) -> np.ndarray:
+        return centre + np.quantile(self.shifts, tails)
+
+    def p_value(self, centre: float, error: float) -> float:
+        below = float(np.mean(centre + self.shifts < 0))
+        return min(2 * (min(below, 1 - below) + 1 / len(self.shifts)), 1.0)
 
 
 def doubt(bias: Bias, trusted: bool, shift_of: Callable[[np.ndarray], np.ndarray] = np.negative) -> Doubt:

@@ -18,6 +18,7 @@ MOST_CONTRASTS = 6
 LONGEST_SET = 40  # characters
 VERDICTS = {
     "supported": "Supported: the set in blue reproduces the trial",
+    "compatible": "Compatible: the set in blue agrees with the trial",
     "none_exists": "No adjustment set reproduces the trial",
     "undetermined": "Undetermined: no single set can be trusted",
 }

@@ -20,10 +20,12 @@ from adjplug.data.survival import Survival
 from adjplug.data.table import Censoring
 from adjplug.effects.effect import Effect
 from adjplug.effects.overlap import EmptyStratum
-from adjplug.effects.reference import Bias, Doubt
+from adjplug.effects.reference import Bias, Doubt, Drawn
 from adjplug.errors import DataError
 from adjplug.graphs import Flaw
+from adjplug.methods.fas.benchmark import Benchmark
 from adjplug.methods.fas.cells import CountOrMean, MeanAndSD, Portion, Quantiles
+from adjplug.methods.fas.estimates import Combined
 from adjplug.methods.fas.findings import ArmMean, ArmRisk, PrintedEffect
 from adjplug.methods.fas.marginals import Moments, Shares
 from adjplug.methods.fas.network import ConditionalTable
@@ -42,13 +44,16 @@ KINDS: dict[str, Any] = {  # stored files hold these names, so they stay when a 
     "ArmMean": ArmMean,
     "ArmRisk": ArmRisk,
     "Basis": Basis,
+    "Benchmark": Benchmark,
     "Bias": Bias,
+    "Combined": Combined,
     "Censoring": Censoring,
     "ConditionalCurve": ConditionalCurve,
     "ConditionalTable": ConditionalTable,
     "CountOrMean": CountOrMean,
     "Counts": Counts,
     "Doubt": Doubt,
+    "Drawn": Drawn,
     "Effect": Effect,
     "EmptyStratum": EmptyStratum,
     "Evidence": Evidence,

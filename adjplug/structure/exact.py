@@ -73,17 +73,27 @@ def layers(size: int) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     return found
 
 
-def learn_structure(counts: np.ndarray) -> Structure:
-    """The exposure is always a parent of the outcome, so that a weak effect is estimated and not set to zero."""
-    masks, bits = np.arange(1 << counts.ndim), 1 << np.arange(counts.ndim)[::-1]
+def all_subsets(size: int) -> np.ndarray:
+    """As booleans, in the order of their masks."""
+    return np.arange(1 << size)[:, None] >> np.arange(size)[::-1] & 1 > 0
+
+
+def as_masks(subsets: np.ndarray) -> np.ndarray:
+    return subsets @ (1 << np.arange(subsets.shape[1])[::-1])
+
+
+def learn_structure(scores: np.ndarray) -> Structure:
+    """From each subset's score. The exposure is always a parent of the outcome, so that a weak effect is estimated."""
+    size = len(scores).bit_length() - 1
+    masks, bits = np.arange(1 << size), 1 << np.arange(size)[::-1]
     everything, exposure, outcome = masks[-1], bits[0], bits[1]
-    scores = np.round(subset_scores(counts) * 2**16) / 2**16  # sums are then exact, and equivalent networks tie
+    scores = np.round(scores * 2**16) / 2**16  # sums are then exact, and equivalent networks tie
     family = np.where(masks & bits[:, None], -np.inf, scores[masks | bits[:, None]] - scores)  # (variable, parents)
     family[1, :exposure] = -np.inf
     best = best_within(family, bits)
 
     first, last = np.zeros(len(masks)), np.zeros(len(masks))  # a mask's best score when it comes first, or last
-    for layer, members, rest in layers(counts.ndim):
+    for layer, members, rest in layers(size):
         first[layer] = (first[rest] + best[members, rest]).max(1)
         last[layer] = (last[rest] + best[members, everything ^ layer[:, None]]).max(1)
 

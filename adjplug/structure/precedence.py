@@ -1,87 +1,38 @@
-"""Which covariates seem to follow the exposure, judged by what becomes of their links to each other.
+"""How probably each covariate precedes the exposure.
 
-Conditioning on the exposure or the outcome never separates two covariates that both come before them.
+Conditioning on the exposure or the outcome never separates two covariates that both come before them. So a network
+that puts a later one first needs more edges, and where that costs nothing the rows cannot place it.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from adjplug.data.basis import within
+from adjplug.structure.exact import all_subsets, as_masks
+from adjplug.structure.vanishing import CovariateLinks
 
-PLAIN_LINK = 6.0  # the chi-square past which a link starts to count
-SEPARATED = 5.0  # the cost of the links that must vanish: one beyond doubt, or several plain ones
-# The share of the cost that may remain given the exposure, and given both. The second is strict because the outcome
-# nearly separates its own baseline value, the most important confounder of all, from the other covariates.
-MOST_LEFT = np.array([[0.3], [0.1]])
-POOLED_GAIN = 6.0  # the chi-square, over all of a member's links together, that conditioning must explain
-POOLED_SLACK = 1.5  # standard deviations of that chi-square which may remain by chance
-POOLED_LEFT = 0.02  # or the share of it, since many rows show a linear model's own misfit
-CLEAR_LINKS = 3.0  # standard deviations past which those links are surely there
+ORDER_SCALE, ORDER_POWER = 2.0, 3  # an order's weight falls as a power of its shortfall, since hidden variables mislead
+LINKED, SEPARATED = 1.0, -12.0  # log odds, for a covariate whose links to the others survive, or vanish
 
 
-class Precedence:
-    """A set is a boolean per covariate.
+class Precedence(NamedTuple):
+    log_odds: np.ndarray  # per covariate; infinite for one that is known to come first
+    order_weights: np.ndarray | None = None  # of each subset being just those that come first, by mask
 
-    `covariance` is of the exposure's features, the outcome's and the covariates', and `ends` gives where the first two
-    stop. `needs` says which covariates each of the rest needs.
-    """
+    @classmethod
+    def in_network(cls, order_scores: np.ndarray, baseline: np.ndarray) -> "Precedence":
+        """From `Structure.order_scores`, where one network describes all the columns."""
+        before, masks = all_subsets(len(baseline)), np.arange(len(order_scores))
+        scores = order_scores[masks | as_masks(baseline[None])]
+        logs = -ORDER_POWER * np.log1p((scores.max() - scores) / ORDER_SCALE)
+        first, last = (np.where(side, logs[:, None], -np.inf).max(0) for side in (before, ~before))
+        return cls(np.where(baseline, np.inf, first - last), np.exp(logs))
 
-    def __init__(self, covariance: np.ndarray, ends: tuple[int, int], needs: np.ndarray, size: float) -> None:
-        self.covariance, self.ends, self.needs, self.size = covariance, ends, needs, size
-
-    def earlier(self, members: np.ndarray, baseline: np.ndarray) -> np.ndarray:
-        """The set without the members that seem to follow the exposure."""
-        members = members.copy()
-        while (suspects := members & ~baseline).any() and members.sum() > 1:
-            links = self.links(members, 0)
-            left = np.array([self.links(members, given) for given in self.ends])
-            separated = ((links - left) * (left < MOST_LEFT * links) * suspects).max(0)
-            if separated.max() < SEPARATED:
-                break
-            members[separated.argmax()] = False
-        return members
-
-    def later(self, baseline: np.ndarray) -> np.ndarray:
-        """The candidates whose links to the others, taken together, run through the exposure or the outcome.
-
-        With few rows or many covariates, no single link is clear enough for `earlier`.
-        """
-        members = np.ones_like(baseline)
-        while (suspects := members & ~baseline).any() and members.sum() > 1:
-            links, freedom = self.pooled_links(members, 0)
-            left = np.array([self.pooled_links(members, given)[0] for given in self.ends])
-            vanish = left < np.maximum(POOLED_LEFT * links, POOLED_SLACK * np.sqrt(2 * freedom))
-            separated = ((links - left) * vanish * suspects).max(0)
-            if separated.max() < POOLED_GAIN:
-                break
-            members[separated.argmax()] = False
-        return ~members
-
-    def unplaced(self, members: np.ndarray) -> np.ndarray:
-        """The members with no clear link to the others given the exposure, or given the outcome too."""
-        pooled = (self.pooled_links(members, given) for given in self.ends)
-        return members & np.any([links < CLEAR_LINKS * np.sqrt(2 * freedom + 1) for links, freedom in pooled], 0)
-
-    def pooled_links(self, members: np.ndarray, given: int) -> tuple[np.ndarray, np.ndarray]:
-        """Each member's chi-square against all the others, less its degrees of freedom; and those degrees."""
-        owner, precision = self.partial(members, given)
-        covariance = np.linalg.inv(precision)
-        blocks = (np.ix_(owner == member, owner == member) for member in range(len(members)))
-        logs = np.array([np.linalg.slogdet(covariance[block] @ precision[block])[1] for block in blocks])
-        terms = np.bincount(owner, minlength=len(members))
-        freedom = terms * (len(owner) - terms)
-        return (self.size - len(owner)) * logs - freedom, freedom
-
-    def partial(self, members: np.ndarray, given: int) -> tuple[np.ndarray, np.ndarray]:
-        """Whose each of the members' terms is, and their precision matrix given the first few columns."""
-        terms = within(self.needs, members)
-        terms = terms[self.needs[terms].sum(1) == 1]  # products belong to no one member
-        columns = np.append(np.arange(given), self.ends[1] + terms)
-        precision = np.linalg.inv(self.covariance[columns[:, None], columns])[given:, given:]
-        return self.needs[terms].nonzero()[1], precision
-
-    def links(self, members: np.ndarray, given: int) -> np.ndarray:
-        """The cost of describing each member's partial correlations with the others, given the first few columns."""
-        owner, precision = self.partial(members, given)
-        squares = self.size * precision**2 / np.outer(np.diag(precision), np.diag(precision))
-        costs = np.log1p((squares / PLAIN_LINK) ** 2) * (owner[:, None] != owner)
-        return np.bincount(owner, costs.sum(1), len(members))
+    @classmethod
+    def by_links(
+        cls, covariance: np.ndarray, ends: tuple[int, int], needs: np.ndarray, size: float, baseline: np.ndarray
+    ) -> "Precedence":
+        links = CovariateLinks(covariance, ends, needs, size)
+        earlier = links.earlier(~links.later(baseline), baseline)
+        odds = np.where(earlier, LINKED * ~links.unplaced(earlier), SEPARATED)
+        return cls(np.where(baseline, np.inf, odds))

@@ -188,7 +188,7 @@ def test_an_array_of_objects_with_text_and_gaps_works(frame):
 
 def test_fas_answers_in_numbers(records, trial):
     found = fas(records.to_numpy(), 0, 1, trial, node_names=list(records), show_progress=False)
-    assert (found.verdict, found.adjustment_set) == ("supported", (2,))
+    assert (found.verdict, found.adjustment_set) == ("compatible", (2,))
     assert edges(found.G) == {"x o-o y", "x o-o c", "y o-o c"}
     pd.testing.assert_frame_equal(
         found.estimate, adjplug.fas(records, "x", "y", trial).estimate, atol=0.01, check_names=False

@@ -47,21 +47,23 @@ def test_a_result_is_coherent(kinds, rows, levels, per_arm, reports, seed):
     marginals = {}
     for name, values in data.iloc[:, 2:4].items() if reports else ():
         some = values[cause + rng.normal(size=rows) > 0].dropna()
-        if len(some) > 1:
+        if len(some) > 1 and (values.dtype == float or values.nunique() < rows / 3):
             marginals[name] = (some.mean(), some.std()) if values.dtype == float else some.value_counts(normalize=True)
     if levels:
         counts = {arm: dict(enumerate(rng.multinomial(per_arm, rng.dirichlet(np.ones(levels))))) for arm in (0, 1)}
         trial = Trial(counts, marginals=marginals)
     else:
         trial = Trial.from_means({arm: (rng.normal(arm), 1.5, per_arm) for arm in (0, 1)}, marginals=marginals)
-    lacks_a_level = not {0, 1} <= set(x) or (levels and len(set(y)) < levels)
+    lacks_a_level = not {0, 1} <= set(x) or len(set(y)) == 1
+    lacks_a_level |= bool(levels) and any(row[level] for row in counts.values() for level in set(row) - set(y))
     if lacks_a_level or len(data[["x", "y", *marginals]].dropna()) < 20:
         with pytest.raises(DataError, match=r"has no rows with|is constant|Too few rows"):
             fas(data, "x", "y", trial)
         return
     fit = fas(data, "x", "y", trial)
-    assert (fit.adjustment_set is not None) == (fit.verdict == "supported")
-    assert (fit.estimate is None) == (fit.verdict == "none_exists" and fit.selected)
+    assert (fit.adjustment_set is not None) == (fit.verdict in ("supported", "compatible"))
+    assert fit.estimate is not None or (fit.selected and fit.verdict == "none_exists") or fit.extrapolated_share > 0.1
+    assert fit.contrast(target="trial")[["estimate", "lower", "upper"]].notna().all().all()
     assert fit.ranking["probability"].sum() == pytest.approx(1)
     assert fit.inclusion.between(0, 1 + 1e-9).all()
     assert fit.comparison()[["estimate", "lower", "upper"]].notna().all().all()

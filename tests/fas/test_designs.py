@@ -6,7 +6,7 @@ import pytest
 from scipy.special import expit
 
 from adjplug import AdjplugWarning, Trial, fas
-from adjplug.methods.fas import api, candidates
+from adjplug.methods.fas import candidates, inference
 from benchmarks.fas_worlds import regression_study
 from tests.fas.worlds import ADJUSTED, LINEAR_TRIAL, P_Y, confounded, linear, trial_of
 
@@ -69,11 +69,11 @@ def test_three_doses_three_outcomes_and_arms_for_some_doses(arms, grouped):
 
     truth = pd.DataFrame({d: people(50_000, i)["grade"].value_counts(normalize=True) for i, d in enumerate(doses)}).T
     fit = fas(people(10_000), "dose", "grade", Trial((600 * truth.loc[arms]).round()))
-    assert fit.verdict == "supported"
+    assert fit.adjustment_set == ("risk",) or arms == ["low"]  # the middle dose is hardly confounded
     assert fit.estimate.index.tolist() == arms
     assert (fit.estimate - truth.loc[arms]).abs().max().max() < 0.025
     assert len(fit.contrast()) == 3 * (len(arms) - 1)
-    assert "Supported" in fit.summary()
+    assert fit.verdict.capitalize() in fit.summary()
 
 
 def test_several_trials_each_with_its_own_population():
@@ -89,7 +89,7 @@ def test_several_trials_each_with_its_own_population():
 def test_strata_without_an_arm_are_reported():
     data = confounded()
     data.loc[data.index[data["x"] == 0][:700], "c"] = 2
-    with pytest.warns(AdjplugWarning, match="7.0% of the population"):
+    with pytest.warns(AdjplugWarning, match="7.0% of the rows"):
         fit = fas(data, "x", "y", trial_of(ADJUSTED, 20_000), require="c")
     assert fit.empty_strata.to_dict("records") == [{"stratum": {"c": 2}, "arm": 1, "share": pytest.approx(0.07)}]
     assert "empty_strata" in fit.summary()
@@ -97,7 +97,7 @@ def test_strata_without_an_arm_are_reported():
 
 def test_ranges_without_an_arm_are_reported():
     data = linear().query("x == 0 or age > 36")
-    with pytest.warns(AdjplugWarning, match="an arm has no rows"):
+    with pytest.warns(AdjplugWarning, match="nobody with age < 36"):
         fit = fas(data, "x", "y", LINEAR_TRIAL)
     (stratum,) = fit.empty_strata.query("arm == 1")["stratum"]
     assert stratum["age"].startswith("< 36")
@@ -108,9 +108,9 @@ def test_the_search_agrees_with_the_exhaustive_answer(seed, monkeypatch):
     study = regression_study(
         np.random.default_rng(seed), 300, confounders=8, later=2, noise=0, rows=4_000, continuous_outcome=True
     )
-    monkeypatch.setattr(api, "MOST_EXHAUSTIVE", 0)
+    monkeypatch.setattr(inference, "MOST_EXHAUSTIVE", 0)
     searched = fas(study.data, "x", "y", study.trial)
-    monkeypatch.setattr(api, "MOST_EXHAUSTIVE", 10)
+    monkeypatch.setattr(inference, "MOST_EXHAUSTIVE", 10)
     exhaustive = fas(study.data, "x", "y", study.trial)
     assert (searched.verdict, searched.adjustment_set) == (exhaustive.verdict, exhaustive.adjustment_set)
     assert searched.estimate.to_numpy() == pytest.approx(exhaustive.estimate.to_numpy(), abs=0.02)

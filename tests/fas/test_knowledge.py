@@ -39,7 +39,8 @@ def test_a_failed_negative_control_withholds_the_set():
 
 def test_the_tolerance_decides_how_close_a_set_must_be():
     strict, lax = (fas(confounded(), "x", "y", trial_of(ADJUSTED), tolerance=one) for one in (0.001, 0.1))
-    assert (strict.verdict, strict.tolerance, lax.adjustment_set) == ("undetermined", 0.001, ("c",))
+    assert (strict.verdict, strict.tolerance, lax.verdict) == ("compatible", 0.001, "supported")
+    assert strict.adjustment_set == lax.adjustment_set == ("c",)
     with pytest.raises(DataError, match="tolerance"):
         fas(confounded(), "x", "y", trial_of(ADJUSTED), tolerance=-1)
 
@@ -54,9 +55,9 @@ def test_the_effect_and_its_alternatives():
     data = linear()
     fit = fas(data, "x", "y", LINEAR_TRIAL, pretreatment=["age", "noise"])
     estimates = fit.alternatives(data)["estimate"]
-    assert estimates["supported"] == fit.effect(data).estimate
+    assert estimates["compatible"] == fit.effect(data).estimate
     assert estimates["crude"] > 3
-    assert estimates[["all declared", "candidate 1", "supported"]].tolist() == pytest.approx([2] * 3, abs=0.2)
+    assert estimates[["all declared", "candidate 1", "compatible"]].tolist() == pytest.approx([2] * 3, abs=0.2)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +84,7 @@ def test_a_large_trial_can_settle_it_either_way():
     refuted = fas(data.assign(age=spoilt), "x", "y", means(20_000))
     assert refuted.verdict == "none_exists"
     assert "No adjustment set without age" in refuted.summary()
-    confirmed = fas(data.assign(text=spoilt), "x", "y", means(20_000), pretreatment="age")
+    confirmed = fas(data.assign(text=spoilt), "x", "y", means(20_000))
     assert (confirmed.adjustment_set, confirmed.untested) == (("age",), ("text",))
 
 

@@ -94,7 +94,7 @@ def test_the_learner_finds_the_best_network(shape, seed):
             for i, v in enumerate(order)
         )
 
-    learned = structure.learn_structure(counts)
+    learned = structure.learn_structure(structure.subset_scores(counts))
     scores = {order: best(order) for order in permutations(range(len(shape))) if order.index(0) < order.index(1)}
     assert sum(family_score(counts, *family) for family in learned.parents.items()) == pytest.approx(
         max(scores.values()), abs=1e-3

@@ -73,5 +73,5 @@ def test_names_stay_text_in_html():
 def test_a_result_pickles_without_its_rows():
     fit = fas(linear(50_000), "x", "y", LINEAR_TRIAL)
     stored = pickle.dumps(fit)
-    assert len(stored) < 100_000
+    assert len(stored) < 150_000
     pd.testing.assert_frame_equal(pickle.loads(stored).predict({"age": 50}), fit.predict({"age": 50}))

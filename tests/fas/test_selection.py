@@ -45,9 +45,10 @@ def test_a_baseline_table_that_matches_the_rows_is_no_selection():
 
 def test_an_unreported_selection_is_noticed():
     fit = fas(confounded(), "x", "y", trial_of(MOSTLY_C))
-    assert fit.verdict == "none_exists"
+    assert fit.adjustment_set == ("c",)
+    assert fit.estimate[1].tolist() == pytest.approx(ADJUSTED, abs=0.03)
     assert fit.shift_probability > 0.3
-    assert "another population" in fit.summary()
+    assert "healthier or sicker" in fit.summary()
 
 
 @pytest.mark.parametrize(

@@ -148,7 +148,7 @@ def test_bad_trials(make, message):
         ({"trial": Trial({0: {1: 5}, 1: {1: 9}})}, "every outcome level"),
         ({"trial": Trial({"A": {0: 5, 1: 5}}), "exposure": "cased"}, "ambiguous"),
         ({"trial": counts_of(ADJUSTED)}, "must be an adjplug.Trial"),
-        ({"trial": [trial_of(ADJUSTED), LINEAR_TRIAL]}, "one form"),
+        ({"trial": [Trial.from_risks({0: (0.3, (0.2, 0.4))}), LINEAR_TRIAL]}, "one of those forms"),
         ({"trial": LINEAR_TRIAL, "outcome": "cased", "categorical": "cased"}, "not numbers"),
         ({"outcome": "age"}, "from_means"),
         ({"exposure": "age"}, "trial's arms"),

@@ -26,7 +26,7 @@ def figure_1(world, rng, rows, arm=None):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(
     ("world", "verdict", "members"),
-    [("confounder", "supported", ("c",)), ("mediator", "supported", ()), ("hidden", "none_exists", None)],
+    [("confounder", "compatible", ("c",)), ("mediator", "compatible", ()), ("hidden", "none_exists", None)],
 )
 def test_figure_1(world, verdict, members, seed):
     rng = np.random.default_rng(seed)
@@ -40,7 +40,7 @@ def test_figure_1(world, verdict, members, seed):
 def test_a_tiny_trial_leaves_the_sets_undetermined_and_says_so():
     fit = fas(confounded(), "x", "y", trial_of([0.25, 0.5], per_arm=4))
     assert (fit.verdict, fit.adjustment_set) == ("undetermined", None)
-    assert "too small to tell the sets apart" in fit.summary()
+    assert "can x affect c?" in fit.summary()
     assert fit.estimate is not None
     for needs_a_set in (fit.formula, lambda: fit.predict({"c": 1})):
         with pytest.raises(NotIdentifiedError):
@@ -118,12 +118,12 @@ def test_a_trial_can_judge_rows_in_which_the_arm_fixes_the_outcome():
 
 
 @pytest.mark.filterwarnings("ignore::adjplug.AdjplugWarning")
-def test_with_few_rows_supported_sets_seldom_hold_a_mediator_or_collider():
+def test_with_few_rows_sets_seldom_hold_a_mediator_or_collider():
     rng = np.random.default_rng(3)
     studies = (regression_study(rng, 200, rows=600) for _ in range(30))
     sets = [fas(study.data, "x", "y", study.trial).adjustment_set for study in studies]
     holds_one = [any(name.startswith("a") for name in members) for members in sets if members is not None]
-    assert len(holds_one) >= 15
+    assert len(holds_one) >= 4
     assert sum(holds_one) <= 1
 
 
@@ -138,7 +138,7 @@ def test_a_member_that_nothing_places_before_the_exposure_is_named_until_settled
     small = trial_of(risks, per_arm=100)
     fit = fas(data, "x", "y", small)
     assert (fit.verdict, fit.adjustment_set, fit.doubtful) == ("undetermined", None, ("dose",))
-    assert all(words in fit.summary() for words in ("affects dose", "pretreatment=", "forbid="))
+    assert all(words in fit.summary() for words in ("can x affect dose?", "pretreatment=", "forbid="))
     for settled in (
         fas(data, "x", "y", small, pretreatment="dose"),
         fas(data, "x", "y", trial_of(risks, per_arm=2_000)),

@@ -46,7 +46,8 @@ def choose_candidates(question: Question, progress: bool) -> Candidates:
     terms, untested = Terms(), list(question.untested)
 
     def tabular(some: Iterable[Name]) -> bool:
-        return table_cells(table, {*some, *fixed}) <= LARGEST_TABLE
+        # A network's posterior takes every person as drawn alone and alike.
+        return not table.sampling.has_design and table_cells(table, {*some, *fixed}) <= LARGEST_TABLE
 
     by_network = tabular(names) and table.complete(names) is None
     if not by_network:

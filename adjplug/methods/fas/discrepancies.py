@@ -1,73 +1,106 @@
 """The ways in which a set can fail to predict a trial, each as extra covariance around its prediction.
 
-Each set comes in several versions. In the first it is valid. The others belong to "no set exists": the set is off by
-a little or by a lot, or the trial's population differs in a way that it did not report.
+Each set comes in versions: its contrasts are right or off, and the trial's people are as reported or are not. The
+estimate weighs the versions boldly and the interval warily, as effects/reference.py does for one number.
 """
 
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from adjplug.data import Basis, Name, Table
+from adjplug.effects.reference import BIAS_SCALE
+from adjplug.methods.fas.cohorts import Cohorts
 from adjplug.methods.fas.outcomes import Counts, Results
+from adjplug.methods.fas.sight import Sight
 
 
 class Version(NamedTuple):
-    share: float  # of the prior of "no set exists"
-    bias: float  # its typical size, in standard deviations of the outcome
-    shifted: bool
+    """Sizes are typical ones, in standard deviations of the outcome."""
+
+    prior: float = 1.0
+    bias: float = 0.0  # of the set's contrasts
+    level: float = 0.0  # of a bias that moves all its arms one way
+    lift: float = 0.0  # by which the participants are healthier or sicker; for a risk, a log ratio
+    selected: bool = False  # on a covariate, in a way that the trial did not report
+
+    @property
+    def valid(self) -> bool:
+        return not (self.bias or self.selected)
 
 
-VERSIONS = (
-    Version(0.00, 0.0, False),
-    Version(0.25, 0.12, False),
-    Version(0.32, 0.35, False),
-    Version(0.15, 1.0, False),
-    Version(0.18, 0.0, True),
-    Version(0.07, 0.35, True),
+# The bold prior: sizes of bias with their shares, and what else may be so.
+BIASES = {0.09: 0.33, 0.27: 0.45, 0.8: 0.22}
+LEVEL_BIAS = 0.85  # as a share of the contrast's
+USUAL = (Version(0.81), Version(0.04, lift=0.25), Version(0.02, lift=0.8), Version(0.13, selected=True))
+# The wary one, with `bias` and `level` in the trial's standard errors. Three normals make the rule's Student's t.
+WARY_BIASES = {0.75 * BIAS_SCALE: 0.45, 1.75 * BIAS_SCALE: 0.42, 6 * BIAS_SCALE: 0.13}
+POSSIBLE = (
+    Version(0.5),
+    Version(0.1, lift=0.2),
+    Version(0.1, lift=0.8),
+    Version(0.07, selected=True),
+    Version(0.23, level=2.5),
 )
-VAGUE_SHARE = 0.03  # for the paper's form of "no set exists", in which the rows say nothing
 
 MISFIT = 0.3  # the variance that a fitted model's own error adds, times the rows in the arm
-OPPOSED = 0.15  # the part of a bias that raises one arm as it lowers the others
-SHARED = 0.95  # the correlation of a set's bias between two populations
+SHARED = 0.99  # the correlation of a set's bias between two populations that have nobody in common
 TILT = 0.55  # the typical log odds by which an unreported selection favours a covariate's level
 UNSEEN_SHIFT = 0.05  # what selection on unmeasured variables adds, in standard deviations
 AFTER_REPORTING = 0.3  # the part of that variance which is left when a trial gives its baseline table
 
 
-class Unknowns:
-    """The unknowns, as one vector: the observational population's arms, then each trial arm, split by split."""
+def bold(unbiased: float) -> list[Version]:
+    sizes = {0.0: unbiased} | {size: (1 - unbiased) * share for size, share in BIASES.items()}
+    return [
+        people._replace(prior=people.prior * share, bias=size, level=LEVEL_BIAS * size)
+        for (size, share), people in product(sizes.items(), USUAL)
+    ]
 
-    def __init__(self, results: Results, populations: np.ndarray) -> None:
-        """`populations` gives each trial's: 0 is the observational one."""
-        arms, splits = len(results.arms), results.scale.observed.shape[1]
-        self.trial = np.append(np.full(arms, -1), results.trial).repeat(splits)
-        self.arm = np.append(np.arange(arms), results.arm).repeat(splits)
-        self.population = np.append(populations, 0)[self.trial]
-        self.split = np.arange(len(self.trial)) % splits
-        self.target, self.observed = slice(0, arms * splits), slice(arms * splits, None)
-        self.linked = same(self.split) * np.where(same(self.population), 1, SHARED)
 
-    def vague_spread(self, sd: float) -> np.ndarray:
-        return sd**2 * self.linked * same(self.arm)
+def wary(unbiased: float, noise: float) -> list[Version]:
+    """Biases are as large as the trial's `noise` makes most harmful, and a right level vouches for no contrast."""
+    sizes = {0.0: unbiased} | {size * noise: (1 - unbiased) * share for size, share in WARY_BIASES.items()}
+    return [
+        people._replace(prior=people.prior * share, bias=size, level=people.level * noise)
+        for (size, share), people in product(sizes.items(), POSSIBLE)
+    ]
 
-    def spreads(self, rows: Table, names: Sequence[Name], results: Results) -> np.ndarray:
-        """A covariance matrix per version."""
-        shares = rows.sampling.mean(rows.columns[rows.exposure].responses())[results.arms[self.arm]]
-        misfit = self.linked * same(self.arm) * MISFIT / (shares * rows.size)
+
+class Discrepancies:
+    """Covariances of the truth, a vector by population, arm and split, for a size of 1."""
+
+    def __init__(self, results: Results, cohorts: Cohorts, rows: Table, names: Sequence[Name]) -> None:
+        count, splits = len(results.arms), np.eye(results.scale.observed.shape[1])
+        shares = rows.sampling.mean(rows.columns[rows.exposure].responses())[results.arms]
+        linked = SHARED + (1 - SHARED) * cohorts.likeness()
         # Only the people outside an arm can bias its estimate: the others' outcomes under it are seen.
-        outside, balance = 1 - shares, np.sqrt(shares * (1 - shares))
-        bias = self.linked * np.where(same(self.arm), np.outer(outside, outside), -OPPOSED * np.outer(balance, balance))
-        moves = TILT * selection_effects(rows, names, results)[:, self.arm, self.split]
-        shift = moves.T @ moves + UNSEEN_SHIFT**2 * same(self.split) * (1 + same(self.arm)) / 2
-        shift *= same(self.trial) * (self.trial >= 0) * np.where(self.population > 0, AFTER_REPORTING, 1)
-        return np.array([misfit + version.bias**2 * bias + version.shifted * shift for version in VERSIONS])
+        outside, together = np.outer(1 - shares, 1 - shares), np.full((count, count), 1 / count)
+        self.contrasts = contrasts = np.kron(2 * outside * (np.eye(count) - together * (count > 1)), splits)
+        self.bias = np.kron(linked, contrasts) * np.outer(
+            *[relative_sizes(results, cohorts, rows).repeat(count, 0).ravel()] * 2
+        )
+        self.level = np.kron(linked, np.kron(2 * outside * together, splits))
+        self.misfit = np.kron(linked, np.kron(np.diag(MISFIT / (shares * rows.size)), splits))
+        moves = TILT * selection_effects(rows, names, results).reshape(-1, len(contrasts))
+        self.selection = moves.T @ moves + UNSEEN_SHIFT**2 * np.kron((1 + np.eye(count)) / 2, splits)
+        self.unreported = np.array([1.0 if one is None else AFTER_REPORTING for one in cohorts.trials])
+
+    def seen(self, sight: Sight) -> np.ndarray:
+        """In the outputs: what is always there, then what goes with each of a version's sizes."""
+        misfit, bias, level = (sight.slopes @ one @ sight.slopes.T for one in (self.misfit, self.bias, self.level))
+        selection = np.tensordot(self.unreported, sight.by_trial @ self.selection @ sight.by_trial.mT, 1)
+        return np.array([misfit + sight.doubts @ sight.doubts.T, bias, level, sight.lifts @ sight.lifts.T, selection])
 
 
-def same(labels: np.ndarray) -> np.ndarray:
-    return labels[:, None] == labels
+def relative_sizes(results: Results, cohorts: Cohorts, rows: Table) -> np.ndarray:
+    """How large one bias is in each population, for each split. That of a risk keeps its size as a ratio."""
+    if not isinstance(results.scale, Counts):
+        return np.ones((len(cohorts.shares), 1))
+    sizes = np.tan(results.scale.encode(cohorts.shares @ rows.columns[rows.outcome].responses().T) / 2).clip(1e-6, 1)
+    return sizes / (cohorts.trial_shares @ sizes)
 
 
 def shares_within(rows: Table, arms: np.ndarray) -> np.ndarray:

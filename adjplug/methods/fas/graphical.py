@@ -15,8 +15,9 @@ import numpy as np
 from adjplug.data import Name, Table
 from adjplug.errors import DataError
 from adjplug.independence import named_test
-from adjplug.methods.fas.priors import SetPrior, all_subsets
+from adjplug.methods.fas.priors import SetPrior
 from adjplug.progress import track
+from adjplug.structure.exact import all_subsets, as_masks
 
 MOST_COVARIATES = 3  # five variables have 30 million graphs; six have 124 billion
 MOST_GRAPHS = 60_000  # past this many, the shares are those of a random sample
@@ -74,12 +75,8 @@ class GraphicalPrior(SetPrior):
     shares: np.ndarray  # Equation 6 for each subset, by mask
 
     def __call__(self, sets: np.ndarray) -> np.ndarray:
-        masks = sets @ (1 << np.arange(sets.shape[1])[::-1])
         floor = DOUBT * (self.shares.max() or 1) / len(self.shares)
-        return (self.shares[masks] + floor) * sets[:, self.required].all(1)
-
-    def given_orders(self, sets: np.ndarray, order_scores: np.ndarray) -> np.ndarray:
-        return self(sets)
+        return (self.shares[as_masks(sets)] + floor) * sets[:, self.required].all(1)
 
 
 def check_size(covariates: Collection[Name]) -> None:
@@ -98,8 +95,8 @@ def graphical_prior(
     tally = count_graphs(len(names), weigh_claims(table, names), baseline, rng, progress)
     valid, counts = np.array(list(tally)), np.array(list(tally.values()))
     some = valid.any(1)
-    no_set = DOUBT if some.all() else plain.no_set if some.any() else 1 - DOUBT
-    return GraphicalPrior(plain.required, plain.baseline, counts @ valid / counts.sum(), no_set=no_set)
+    some_set = 1 - DOUBT if some.all() else plain.some_set if some.any() else DOUBT
+    return GraphicalPrior(plain.required, plain.precedence, counts @ valid / counts.sum(), some_set=some_set)
 
 
 def claims(size: int) -> Iterator[Claim]:

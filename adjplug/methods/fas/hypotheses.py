@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from adjplug.methods.fas.network import Network
-from adjplug.methods.fas.priors import MOST_DRIFT, SetPrior, all_subsets
+from adjplug.methods.fas.priors import MOST_DRIFT, SetPrior
+from adjplug.structure.exact import all_subsets
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +23,7 @@ def every_network_set(network: Network, prior: SetPrior, rng: np.random.Generato
     """The network's last columns may be no candidates: those that a trial reports and the caller forbids."""
     sets = all_subsets(len(prior.required))
     masks = np.arange(len(sets)) << (len(network.names) - len(prior.required))
-    priors = prior.given_orders(sets, network.structure.order_scores[masks])
+    priors = prior(sets)
     order = np.lexsort([-priors, sets.sum(1)])
     order = order[sets[order][:, prior.required].all(1)]
     _, smallest, member_of = np.unique(network.classes()[masks[order]], return_index=True, return_inverse=True)

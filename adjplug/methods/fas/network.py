@@ -11,9 +11,8 @@ from adjplug.data import Name, Table
 from adjplug.data.counts import tabulate
 from adjplug.data.regression import FEW_LEVELS
 from adjplug.methods.fas.population import Population
-from adjplug.methods.fas.priors import all_subsets
 from adjplug.progress import track
-from adjplug.structure.exact import learn_structure, sum_by_subset, with_totals
+from adjplug.structure.exact import all_subsets, as_masks, learn_structure, subset_scores, sum_by_subset, with_totals
 
 NETWORK_DRAWS = 64
 CELLS_AT_ONCE = 4_000_000
@@ -40,7 +39,7 @@ class Network:
         self.counts = counts = tabulate(
             [rows.columns[name] for name in (rows.exposure, rows.outcome, *names)], rows.sampling
         )
-        self.structure = learn_structure(counts)
+        self.structure = learn_structure(subset_scores(counts))
         self.dirichlets = [posterior(counts, node, parents) for node, parents in self.structure.parents.items()]
         self.mean = self.joint([alpha[..., None] for alpha in self.dirichlets])
         self.tilts = [self.tilt(population) for population in populations]
@@ -95,7 +94,7 @@ class Network:
     def predict(self, sets: np.ndarray, rng: np.random.Generator, progress: bool) -> np.ndarray:
         """Posterior draws of each set's estimates: (set, draw, population, arm, level)."""
         used = sets.any(0)
-        masks = sets[:, used] @ (1 << np.arange(used.sum())[::-1])
+        masks = as_masks(sets[:, used])
         unused = tuple((2 + np.flatnonzero(~used)).tolist())
         amounts = [
             rng.standard_gamma(alpha[..., None], (*alpha.shape, NETWORK_DRAWS)) + 1e-4 for alpha in self.dirichlets

@@ -4,21 +4,10 @@ Both kinds of outcome use coordinates in which one participant has a variance of
 set of priors serve both.
 """
 
-import warnings
-from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import gammaln
-
-from adjplug.data import Column, Name, Sampling, show
-from adjplug.data.labels import categories, match, match_all
-from adjplug.data.outcome import Outcome
-from adjplug.errors import AdjplugWarning, DataError
-from adjplug.methods.fas.trial import Trial
-
-MOST_OUTCOME_LEVELS = 20
-COMMON_SHARE = 0.05
 
 
 @dataclass(eq=False)
@@ -34,8 +23,6 @@ class Counts:
         self.observed = angle(self.events, self.sizes)
         at_edge = (self.events == 0) | (self.events == self.sizes)  # where the likelihood is half as sharp
         self.variance = (1 + at_edge) / np.maximum(self.sizes, 1e-3)
-        self.vague_mean = self.encode(np.ones(counts.shape[1]))
-        self.vague_sd = 0.68  # of an angle whose share is uniform
 
     def encode(self, shares: np.ndarray) -> np.ndarray:
         return angle(*splits(shares[..., self.order]))
@@ -48,6 +35,12 @@ class Counts:
             left -= shares[..., level]
         shares[..., self.order[-1]] = left
         return shares
+
+    def unmixed(self, rows: np.ndarray, taken: np.ndarray) -> np.ndarray:
+        """Roughly the shares that these trial arms would have had with full adherence, none of them 0."""
+        seen = (self.counts[rows] + 0.5) / (self.counts[rows] + 0.5).sum(1, keepdims=True)
+        shares = np.maximum(np.linalg.pinv(taken) @ seen, seen / 4)
+        return shares / shares.sum(1, keepdims=True)
 
     def log_likelihood(self, angles: np.ndarray) -> np.ndarray:
         """Per coordinate. The last axis runs over the trial arms' splits."""
@@ -87,8 +80,6 @@ class Means:
         self.observed = self.encode(self.means)
         # A small arm's own spread is noisy: lean on the rows' spread as on two more participants.
         self.variance = ((self.sizes - 1) * (sds / self.sd) ** 2 + 2) / (self.sizes - 1) / self.sizes
-        self.vague_mean = np.zeros(1)
-        self.vague_sd = max(2.0, float(np.abs(self.observed).max()))
 
     def encode(self, means: np.ndarray) -> np.ndarray:
         return (means - self.centre) / self.sd
@@ -96,11 +87,11 @@ class Means:
     def decode(self, scores: np.ndarray) -> np.ndarray:
         return self.centre + self.sd * scores
 
-    def log_likelihood(self, scores: np.ndarray) -> np.ndarray:
-        return log_normal(scores - self.observed.ravel(), self.variance.ravel())
+    def unmixed(self, rows: np.ndarray, taken: np.ndarray) -> np.ndarray:
+        return np.linalg.pinv(taken) @ self.means[rows]
 
     def vague_log_score(self) -> float:
-        return float(log_normal(self.observed, self.variance + self.vague_sd**2).sum())
+        return float(log_normal(self.observed, self.variance + max(2.0, np.abs(self.observed).max()) ** 2).sum())
 
     def alone(self, rows: np.ndarray, rng: np.random.Generator, draws: int) -> tuple[np.ndarray, np.ndarray]:
         precision = 1 / self.variance[rows]
@@ -114,43 +105,9 @@ def log_normal(gap: np.ndarray, variance: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """Every arm of every trial."""
+    """Every arm of every finding: the whole trials first, then their subgroups."""
 
     scale: Counts | Means
     arms: np.ndarray  # codes of the exposure levels that some trial covers
-    trial: np.ndarray  # for each trial arm, its trial
+    trial: np.ndarray  # for each trial arm, its finding
     arm: np.ndarray  # for each trial arm, its place in `arms`
-
-
-def line_up_counts(trials: Sequence[Trial], column: Column, name: Name) -> tuple[Counts, Column]:
-    remedy = "For a continuous outcome use Trial.from_means, or cut the column as the trial did."
-    column = categories(column, name, remedy, MOST_OUTCOME_LEVELS)
-    levels = column.levels or ()
-    rows = [row for trial in trials for row in trial.counts.values()]
-    counts, listed = np.zeros((len(rows), len(levels))), np.zeros(len(levels), bool)
-    for i, row in enumerate(rows):
-        found = dict(zip(row, match(row, levels, name), strict=True))
-        kept = {label: n for label, n in row.items() if n or found[label] is not None}
-        codes = match_all(kept, levels, name, "The trial's outcome levels")
-        counts[i, codes], listed[codes] = list(kept.values()), True
-    if not listed.all():
-        check_unlisted([level for level, seen in zip(levels, listed, strict=True) if not seen], listed, column, name)
-    return Counts(counts), column
-
-
-def check_unlisted(unlisted: list[Hashable], listed: np.ndarray, column: Column, name: Name) -> None:
-    message = f"The trial gives no count for {show(unlisted)}, which column {name!r} has."
-    if listed.sum() == 1:
-        raise DataError(f"{message} Give each arm's participants at every outcome level, 0 included.")
-    if np.mean(~listed[column.values[column.values >= 0]]) > COMMON_SHARE:
-        warnings.warn(f"{message} It is taken to be 0.", AdjplugWarning, stacklevel=2)
-
-
-def line_up_means(trials: Sequence[Trial], column: Column, name: Name, sampling: Sampling) -> tuple[Means, Column]:
-    values = Outcome(name).values(column)
-    seen, sampling = values[column.known] / column.unit, sampling.take(column.known)
-    centre = sampling.mean(seen)
-    sd = np.sqrt(sampling.mean((seen - centre) ** 2))
-    summaries = np.array([row for trial in trials for row in trial.means.values()], float)
-    scale = Means(summaries, centre * column.unit, sd * column.unit)
-    return scale, Column(scale.encode(values), None, column.missing)

@@ -53,7 +53,7 @@ def fit_population(marginals: Mapping[Name, Marginal], rows: Table, participants
     # Twice the divergence between the populations, per participant, is a likelihood-ratio statistic.
     divergence = matched @ np.log(np.maximum(matched, 1e-300) / weights)
     freedom = sum(len(slopes[name]) - isinstance(marginal, Shares) for name, marginal in marginals.items())
-    statistic = 2 * max(divergence, 0) / (1 / (participants or USUAL_SIZE) + 1 / rows.sampling.counts.sum())
+    statistic = 2 * max(divergence, 0) / (1 / (participants or USUAL_SIZE) + 1 / rows.sampling.effective_size())
     differs = bool(chdtrc(max(freedom, 1), statistic) < DIFFERS_ALPHA)
     return Population(marginals, slopes, differs)
 

@@ -6,6 +6,8 @@ posterior is normal, with the covariance of its influence function, which does n
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import compress
 
 import numpy as np
 
@@ -15,8 +17,11 @@ from adjplug.data.counts import crosstab
 from adjplug.data.regression import FEW_LEVELS, Design, Fit, link, regress, whitened
 from adjplug.methods.fas.outcomes import Counts, Means, Results
 from adjplug.methods.fas.population import Population
+from adjplug.methods.fas.scoring import root
+from adjplug.methods.fas.strata import empty_strata
 
 REGRESSION_DRAWS = 256
+UNSEEN_SPREAD = 0.5  # by which an arm's mean may differ from its curve where it has no rows, in standard deviations
 SLOPE_PRECISION = 0.5  # of the prior on a standardised slope
 
 
@@ -64,6 +69,9 @@ class Regression:
         weights = [rows.sampling.weights, *(population.weights(rows) for population in populations)]
         self.shares = [one / one.sum() for one in weights]
         self.parts = [[part for arm in results.arms for part in self._parts(shares, arm)] for shares in self.shares]
+        outcome, self.lacking = rows.columns[rows.outcome], cache(self._lacking)
+        responses = outcome.responses()[int(outcome.size == 2) :]
+        self.variances = rows.sampling.mean(responses**2) - rows.sampling.mean(responses) ** 2
 
     def _parts(self, shares: np.ndarray, arm: int) -> list[Part]:
         rows, outcome = self.rows, self.rows.columns[self.rows.outcome]
@@ -80,10 +88,22 @@ class Regression:
         features = self.features[kept]
         pairs = ((shares, part) for shares, parts in zip(self.shares, self.parts, strict=True) for part in parts)
         means, influences, unseen = zip(*(self._mean(features, kept, *pair) for pair in pairs), strict=True)
-        scaled = np.array(influences) / np.sqrt(self.rows.sampling.counts)
-        variances, directions = np.linalg.eigh(scaled @ scaled.T + np.diag(unseen))
-        draws = means + noise @ (directions * np.sqrt(np.maximum(variances, 0))) @ directions.T
+        covariance = self.rows.sampling.covariance(np.array(influences) / self.shares[0])
+        draws = means + noise @ root(covariance + np.diag(unseen + self.extrapolation(members).ravel()))
         return as_outcome(draws.reshape(len(noise), len(self.shares), len(self.results.arms), -1), self.results.scale)
+
+    def extrapolation(self, members: np.ndarray) -> np.ndarray:
+        """The variance that people add who are unlike anyone in an arm: (population, arm, response).
+
+        A curve carried that far is a guess, however well it fits where the arm has rows.
+        """
+        lacking = np.zeros((len(self.results.arms), self.rows.length), bool)
+        for name in compress(self.names, members):
+            lacking |= self.lacking(name)
+        return (UNSEEN_SPREAD * np.array(self.shares) @ lacking.T)[..., None] ** 2 * self.variances
+
+    def _lacking(self, name: Name) -> np.ndarray:
+        return np.array([empty_strata(self.rows, [name], [arm], jointly=False)[1] for arm in self.results.arms])
 
     @staticmethod
     def _mean(

@@ -3,17 +3,17 @@
 import numpy as np
 
 from adjplug.effects.least_squares import LeastSquares
+from adjplug.methods.fas.discrepancies import bold
 from adjplug.methods.fas.hypotheses import Hypotheses
-from adjplug.methods.fas.priors import MOST_DRIFT, ORDER_DOUBT, SetPrior, all_subsets, chances
+from adjplug.methods.fas.priors import MOST_DRIFT, SetPrior, chances
 from adjplug.methods.fas.regression import Regression
 from adjplug.methods.fas.scoring import Scorer
 from adjplug.progress import track
-from adjplug.structure.precedence import Precedence
+from adjplug.structure.exact import all_subsets
 
 MOST_EXHAUSTIVE = 8  # free candidates in a regression
 FIRST_ROUND = 192
 LATER_ROUNDS = (64, 64, 64)
-READINGS = np.array([ORDER_DOUBT, 1 - ORDER_DOUBT])  # a set as it is, and without what seems to follow the exposure
 
 
 class RegressionSearch:
@@ -23,40 +23,26 @@ class RegressionSearch:
         self, model: Regression, quick: LeastSquares, prior: SetPrior, rng: np.random.Generator, progress: bool
     ):
         self.model, self.quick, self.prior, self.rng, self.progress = model, quick, prior, rng, progress
-        self.precedence = Precedence(quick.covariance, (quick.exposure_end, quick.pair_end), quick.needs, quick.size)
         self.noise = model.noise(rng)
-        self.later = self.precedence.later(prior.required | prior.baseline)
-        self.unplaced = self.precedence.unplaced(~self.later) & ~(prior.required | prior.baseline)
-        self.readings: dict[tuple[bool, ...], tuple[int, int]] = {}  # set -> its hypothesis, and its earlier part's
+        self.readings: dict[tuple[bool, ...], int] = {}  # set -> its hypothesis
         self.numbers: dict[tuple[bool, ...], int] = {}  # smallest set -> hypothesis
         self.predictions: list[np.ndarray] = []
 
     def meet(self, sets: np.ndarray) -> None:
         new = [key for key in dict.fromkeys(map(tuple, sets.tolist())) if key not in self.readings]
         for key in track(new, "Scoring sets", show=self.progress):
-            members = np.array(key, bool)
-            earlier = self.precedence.earlier(members & ~self.later, self.prior.required | self.prior.baseline)
-            number = self.hypothesis(members)
-            self.readings[key] = number, number if (earlier == members).all() else self.hypothesis(earlier)
-
-    def hypothesis(self, members: np.ndarray) -> int:
-        members = self.quick.smallest(members, self.prior.required, MOST_DRIFT)
-        number = self.numbers.setdefault(tuple(members.tolist()), len(self.numbers))
-        if number == len(self.predictions):
-            self.predictions.append(self.model.predict(members, self.noise))
-        return number
+            members = self.quick.smallest(np.array(key, bool), self.prior.required, MOST_DRIFT)
+            self.readings[key] = number = self.numbers.setdefault(tuple(members.tolist()), len(self.numbers))
+            if number == len(self.predictions):
+                self.predictions.append(self.model.predict(members, self.noise))
 
     def met(self) -> tuple[np.ndarray, np.ndarray]:
         return np.array(list(self.readings), bool), np.array(list(self.readings.values()))
 
     def hypotheses(self, chance_of_meeting: np.ndarray | float) -> Hypotheses:
-        """A set with members that seem to follow the exposure hands most of its prior to the set without them."""
         sets, numbers = self.met()
         prior = self.prior(sets) + 1e-300
-        own, whole = (
-            np.bincount(numbers.ravel(), np.outer(weights, READINGS).ravel())
-            for weights in (prior, prior / chance_of_meeting)
-        )
+        own, whole = np.bincount(numbers, prior), np.bincount(numbers, prior / chance_of_meeting)
         return Hypotheses(
             np.array(list(self.numbers), bool), whole / whole.sum(), own / whole, np.array(self.predictions)
         )
@@ -69,8 +55,8 @@ class RegressionSearch:
         return self.hypotheses(1.0)
 
     def sampled(self, scorer: Scorer) -> Hypotheses:
-        required, baseline = self.prior.required, self.prior.baseline
-        certain = [required, required | baseline, np.ones_like(required)]
+        required, odds, versions = self.prior.required, self.prior.precedence.log_odds, bold(self.prior.some_set)
+        certain = [required, self.prior.baseline, required | (odds > -1), np.ones_like(required)]
         self.meet(np.vstack([*certain, self.prior.draw(FIRST_ROUND, self.rng)]))
         proposals: list[np.ndarray] = []
 
@@ -81,8 +67,8 @@ class RegressionSearch:
 
         for count in LATER_ROUNDS:
             sets, numbers = self.met()
-            scores = scorer.log_scores(*scorer.moments(np.array(self.predictions)))
-            posterior = self.prior(sets) * ((np.exp(scores - scores.max()) @ scorer.version_priors)[numbers] @ READINGS)
+            scores = scorer.log_scores(scorer.moments(np.array(self.predictions)), versions)
+            posterior = self.prior(sets) * (np.exp(scores - scores.max()) @ [one.prior for one in versions])[numbers]
             rates = np.average(sets, 0, posterior / chance_of_meeting(sets) + 1e-300)
             proposals.append(np.where(required, 1, np.clip(rates, 0.03, 0.97)))
             neighbours = (sets[posterior.argmax()] ^ np.eye(len(required), dtype=bool))[~required]

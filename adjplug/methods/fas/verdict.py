@@ -1,56 +1,50 @@
-"""Whether one set can be handed on as if it were certain."""
+"""Whether one set can be handed on, and how far the trials bound its bias."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from adjplug.data import Name
-from adjplug.effects.reference import TOLERANCE
-from adjplug.methods.fas.outcomes import Counts, Means
+from adjplug.methods.fas.benchmark import Benchmark
 
 CONFIDENCE = 0.85
+PLACING_ODDS = 10.0  # with which the rows and the trials together must put a member before the exposure
+REFUTED = 0.8  # the probability that no set exists, past which the trials contradict every set
 RIVAL_ODDS = 0.02  # a set less probable than this times the best is not considered
+MOST_CONSIDERED = 20
+NOTABLE_DOUBT = 0.25  # the share of the rival sets' probability that must turn on a column for us to ask about it
 
 
-class Verdict(NamedTuple):
-    name: str
-    chosen: int  # the supported set, or else the most probable one
-    closeness: float  # the probability that its own estimate is within the tolerance of the truth
-    tolerance: float  # in the outcome's units
-    doubtful: tuple[Name, ...]  # the members that keep a close set from being supported
+class Choice(NamedTuple):
+    chosen: int
+    closeness: float  # the probability that the valid set gives the same contrasts, within the tolerance
+    disputed: np.ndarray  # per candidate: whether the sets that give other contrasts differ from it there
+
+    @property
+    def settled(self) -> bool:
+        return self.closeness >= CONFIDENCE
 
 
-def decide(
-    probabilities: np.ndarray,
-    no_set: float,
-    estimates: np.ndarray,
-    particles: np.ndarray,
-    scale: Counts | Means,
-    doubtful: Callable[[int, float], tuple[Name, ...]],
-    tolerance: float | None,
-    refuted: bool,
-) -> Verdict:
-    """Support the most probable set whose own estimate is probably close to the truth, with no member in doubt."""
-    if isinstance(scale, Counts):
-        shares = particles.mean(0).mean(0)
-        spread = np.sqrt(np.max(shares * (1 - shares)))
-    else:
-        spread = scale.sd
-    tolerance = tolerance or TOLERANCE * spread
-    order = np.argsort(-probabilities, kind="stable")[:20]
-    truths = particles.reshape(len(particles), -1)
+def choose(
+    sets: np.ndarray, chances: np.ndarray, probabilities: np.ndarray, contrasts: np.ndarray, tolerance: float
+) -> Choice:
+    """The most probable set that the others mostly agree with, or else the most probable one.
 
-    def verdict(name: str, chosen: int) -> Verdict:
-        errors = np.abs(truths - estimates[chosen].ravel()) @ np.full(truths.shape[1], 1 / truths.shape[1])
-        return Verdict(name, int(chosen), float(np.mean(errors < tolerance)), float(tolerance), ())
+    `chances` are those of the hypotheses, given that one is valid, and `probabilities` those of the sets themselves.
+    """
 
-    if no_set > 0.5:
-        return verdict("none_exists" if refuted else "undetermined", order[0])
-    rivals = (verdict("supported", i) for i in order if probabilities[i] >= RIVAL_ODDS * probabilities.max())
-    close = next((one for one in rivals if one.closeness >= CONFIDENCE), None)
-    if close is None:
-        return verdict("undetermined", order[0])
-    # A doubtful member may well be a confounder, so a rival without it is no safer.
-    members = doubtful(close.chosen, close.tolerance)
-    return close._replace(name="undetermined", doubtful=members) if members else close
+    def choice(chosen: int) -> Choice:
+        far = chances * (np.abs(contrasts - contrasts[chosen]).max(1) > tolerance)
+        return Choice(chosen, float(1 - far.sum()), far @ (sets != sets[chosen]) > NOTABLE_DOUBT * far.sum())
+
+    order = np.argsort(-probabilities, kind="stable")[:MOST_CONSIDERED].tolist()
+    rivals = (choice(one) for one in order if probabilities[one] >= RIVAL_ODDS * probabilities.max())
+    return next((one for one in rivals if one.settled), None) or choice(order[0])
+
+
+def judge(benchmark: Benchmark, tolerance: float, no_set: float, settled: bool, in_doubt: bool) -> str:
+    biases = benchmark.biases()
+    if all(one.verdict(tolerance) == "supported" for one in biases) and not in_doubt:
+        return "supported"
+    if no_set > REFUTED or any(one.stands_out(len(biases)) for one in biases):
+        return "none_exists"
+    return "compatible" if settled and not in_doubt else "undetermined"
