@@ -1,4 +1,4 @@
-"""Clusters and surveys: python benchmarks/designs.py [cost] [verdicts] [coverage].
+"""Clusters, surveys and times to an event: python benchmarks/designs.py [cost] [verdicts] [coverage].
 
 "cost" times `ldp` and `effect` under each design beside the plain call on the same rows. "verdicts" holds 1,000 people
 with ten rows each against those people alone. "coverage" counts the 95% intervals that hold the true effect.
@@ -37,12 +37,17 @@ def cost(rows: int, rng: np.random.Generator) -> Iterator[Row]:
         "survey weights": {"survey_weights": weights},
         "weights, strata and units": {"survey_weights": weights, "strata": at % 100, "sampling_units": at // 100 % 4},
     }
+    studies = {design: (columns, "y", {option: option for option in columns}) for design, columns in designs.items()}
+    dies, leaves = 8 * np.exp(-0.7 * data.y), rng.exponential(12 * np.exp(-0.5 * (data.severity + data.x)))
+    follow_up = {"y": dies < leaves, "years": np.minimum(dies, leaves)}
+    studies["time to an event"] = (follow_up, adjplug.Survival("years", "y", horizon=5), {})
     plain: dict[str, tuple[float, float]] = {}
-    for design, columns in designs.items():
-        table, options = data.assign(**columns), ASSUMED | {option: option for option in columns}
-        adjplug.ldp(table.head(5_000), "x", "y", **options).effect(table.head(5_000))
-        search = partial(adjplug.ldp, table, "x", "y", **options)
-        for work, call in {"ldp": search, "effect": partial(search().effect, table, progress=False)}.items():
+    for design, (columns, outcome, options) in studies.items():
+        table = data.assign(**columns)
+        adjplug.ldp(table.head(5_000), "x", outcome, **ASSUMED, **options).effect(table.head(5_000))
+        search = partial(adjplug.ldp, table, "x", outcome, **ASSUMED, **options)
+        effect = partial(search().effect, table, measure="difference" if outcome == "y" else "hazard_ratio")
+        for work, call in {"ldp": search, "effect": partial(effect, progress=False)}.items():
             started = time.process_time()
             call()
             spent, peak = time.process_time() - started, peak_megabytes(call)

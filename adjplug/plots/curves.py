@@ -4,7 +4,6 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from adjplug.errors import DataError
 from adjplug.plots.forest import STYLE
@@ -41,7 +40,7 @@ def plot_curves(effect: Any, *, labels: Labels = None, risk: bool | None = None)
     ax.set(ylabel=f"Risk of {event}" if rises else f"Free of {event}")
     low, high = ax.get_ylim()
     ax.set_ylim((0, min(high, 1)) if rises else (max(low, 0), 1))
-    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=None))
+    ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
     ax.legend(frameon=False, loc="upper left" if rises else "upper right")
     kind, whom = (
         "cumulative incidence" if rises else "survival",
