@@ -1,6 +1,7 @@
 """Whether the clusters themselves confound: the effect between them then differs from that within (Mundlak 1978)."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 from scipy.special import fdtrc
@@ -10,10 +11,25 @@ from adjplug.data.basis import product
 from adjplug.data.regression import Design
 from adjplug.data.undeclared import ASSIGNED
 from adjplug.effects.gaps import complete_rows
+from adjplug.errors import DataError
 from adjplug.independence.robust import left_by, standardised
 
 MOST_WEIGHED_ROWS = 100_000
 MOST_LEVELS_WEIGHED = 3
+ADJUSTING_ALPHA = 0.1  # needless fixed effects cost only precision
+REFUSING_ALPHA = 0.01
+
+
+def confounding_cluster(
+    table: Table, members: Sequence[Name], terms: Terms, forbidden: Sequence[Name], alpha: float
+) -> Name | None:
+    """The identifier of the clusters, if it is no candidate yet and the set needs it."""
+    name = table.design.cluster
+    if table.design.identifiers != [name] or name in table.columns or name in forbidden:
+        return None
+    with suppress(DataError):  # a set that was not given may leave too few rows
+        return name if chance_of_no_confounding(table, members, terms) < alpha else None
+    return None
 
 
 def chance_of_no_confounding(table: Table, members: Sequence[Name], terms: Terms) -> float:

@@ -6,13 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from adjplug.data import Covariances, Name, Sampling, Table, listing
-from adjplug.data.counts import cells, tabulate
 from adjplug.data.relations import determined
 from adjplug.effects.measures import rounded
 
 MOST_UNMATCHED = 0.1  # of a target; a larger part would rest on the model alone
 CHANCE_ROWS = 5  # chance alone seldom leaves more of a population beyond an arm's edge than this many of its rows hold
-MOST_LISTED = 1_000
 DECILES = np.arange(1, 10) / 10
 
 
@@ -77,48 +75,3 @@ def conditions(table: Table, name: Name, rows: np.ndarray) -> Iterator[tuple[str
         share = table.sampling.mean(below)  # a date's number of days would tell a reader nothing
         yield f"{name} in its lowest {share:.0%}" if column.converted else f"{name} up to {rounded(cut)}", below
         yield f"{name} in its highest {1 - share:.0%}" if column.converted else f"{name} above {rounded(cut)}", ~below
-
-
-def empty_strata(
-    rows: Table, names: Sequence[Name], arms: np.ndarray, jointly: bool
-) -> tuple[list[EmptyStratum], float]:
-    """The strata that lack one of these arms, largest first, and the share of the population that lies in any.
-
-    A regression reads each column by itself, so there (`jointly=False`) the strata are those of one column.
-    """
-    discrete = [name for name in names if rows.columns[name].discrete]
-    groups = [discrete] if jointly else [[name] for name in discrete]
-    found = [gap for group in groups for gap in empty_cells(rows, group, arms)]
-    found += [gap for name in names if name not in discrete for gap in empty_ranges(rows, name, arms)]
-    affected = np.zeros(rows.length, bool)
-    for _, mask in found:
-        affected |= mask
-    strata = sorted((stratum for some, _ in found for stratum in some), key=lambda stratum: -stratum.share)
-    return strata[:MOST_LISTED], float(rows.sampling.mean(affected))
-
-
-def empty_cells(rows: Table, names: Sequence[Name], arms: np.ndarray) -> Iterator[tuple[list, np.ndarray]]:
-    columns, exposure = [rows.columns[name] for name in names], rows.columns[rows.exposure]
-    shares = tabulate([*columns, exposure], rows.sampling) / rows.sampling.weights.sum()
-    totals = shares.sum(axis=-1)
-    for arm in arms:
-        empty = (shares[..., arm] == 0) & (totals > 0)
-        strata = [
-            EmptyStratum(
-                {name: (one.levels or ())[code] for name, one, code in zip(names, columns, cell, strict=True)},
-                (exposure.levels or ())[arm],
-                float(totals[tuple(cell)]),
-            )
-            for cell in np.argwhere(empty).tolist()
-        ]
-        yield strata, empty.ravel()[cells(columns, rows.length)]
-
-
-def empty_ranges(rows: Table, name: Name, arms: np.ndarray) -> Iterator[tuple[list, np.ndarray]]:
-    values, labels = rows[name].astype(float), rows.columns[rows.exposure].levels or ()
-    for arm in arms:
-        for sign, scores in [("<", -values), (">", values)]:
-            outside, share, _ = beyond(scores, rows[rows.exposure] == arm, np.ones(rows.length), rows.sampling)
-            if share > 0.01:
-                edge = values[~outside].min() if sign == "<" else values[~outside].max()
-                yield [EmptyStratum({name: f"{sign} {edge:.4g}"}, labels[arm], share)], outside

@@ -57,7 +57,7 @@ def quantiles(values, weights, shares):
 def test_a_ratio_has_the_error_of_its_logarithm(spelt, measure):
     trial = Trial.from_effect(spelt, 0.69, (0.54, 0.89), **PAIR, event="dead")
     assert trial.effect == (measure, 0.69, pytest.approx(0.12746, abs=1e-5), "drug", "placebo", "dead")
-    assert (trial.arms, trial.participants, trial.sizes) == (("drug", "placebo"), None, {})
+    assert (trial.arms, trial.participants, trial.sizes) == (("placebo", "drug"), None, {})
     assert "0.69 (95% CI 0.537 to 0.886) for 'drug' against 'placebo'" in repr(trial)
 
 
@@ -93,7 +93,7 @@ def test_adherence_and_subgroups_take_the_trials_own_labels():
     trial = Trial(COUNTS, adherence={"Drug": 0.8}, subgroups={"age": {"<65": young}, "sex": {"f": ratio}})
     assert (trial.adherence, Trial(COUNTS).adherence) == ({"drug": 0.8, "placebo": 1.0}, {})
     assert trial.subgroups["age"]["<65"].sizes == {"drug": 50, "placebo": 150}
-    assert (trial.subgroups["sex"]["f"].arms, ratio.arms) == (trial.arms, ("Drug", "placebo"))
+    assert (trial.subgroups["sex"]["f"].arms, ratio.arms) == (("placebo", "drug"), ("placebo", "Drug"))
     forest = Trial.from_effect("OR", 0.7, (0.55, 0.9), level=0.9, **PAIR, subgroups={"sex": {"f": (0.6, (0.4, 0.9))}})
     assert forest.subgroups["sex"]["f"] == Trial.from_effect("OR", 0.6, (0.4, 0.9), level=0.9, **PAIR)
 

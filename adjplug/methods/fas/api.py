@@ -1,23 +1,21 @@
 """Algorithm 1, step by step."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
 
-from adjplug.data import Name
+from adjplug.data import Name, as_pandas
 from adjplug.data.frames import weighting
 from adjplug.effects.reference import check_tolerance
 from adjplug.errors import AdjplugWarning, DataError
 from adjplug.knowledge import Knowledge
-from adjplug.methods.fas.conclusion import conclude
-from adjplug.methods.fas.graphical import check_size
 from adjplug.methods.fas.inference import Inference
-from adjplug.methods.fas.question import Question, read_question
+from adjplug.methods.fas.passes import with_fixed_effects
+from adjplug.methods.fas.question import read_question
 from adjplug.methods.fas.result import FASResult
 from adjplug.methods.fas.trial import Trial
 from adjplug.methods.fas.words import NOTABLE_GAP, overlap_note
@@ -112,9 +110,6 @@ def fas(
         strata=strata,
         sampling_units=sampling_units,
     )
-    question = read_question(data, exposure, outcome, trial, knowledge, weights, progress)
-    if prior == "graphical":
-        check_size([name for name in question.table.covariates if name not in question.barred])
     infer = partial(
         Inference,
         graphical=prior == "graphical",
@@ -122,23 +117,10 @@ def fas(
         rng=np.random.default_rng(rng),
         progress=progress,
     )
-    result = among_declared(question, infer) if knowledge.has_baseline else conclude(infer(question))
+    ask = partial(read_question, as_pandas(data), exposure, outcome, trial, weights=weights, progress=progress)
+    result = with_fixed_effects(ask(knowledge), ask, infer)
     if result.adjustment_set is not None and result.extrapolated_share > NOTABLE_GAP:
         warnings.warn(overlap_note(result), AdjplugWarning, stacklevel=2)
     return replace(
         result, weighting=weighting(weights), cluster_was_found=cluster is None and "cluster" in result.design
     )
-
-
-def among_declared(question: Question, infer: Callable[[Question], Inference]) -> FASResult:
-    """Another column joins only if the trials reject the sets without it and confirm the set with it."""
-    found = infer(question.at_baseline())
-    if found.verdict != "none_exists" or not question.undeclared:
-        return conclude(found, question.undeclared)
-    wider = infer(question)
-    added = wider.members & ~wider.prior.baseline
-    if wider.verdict == "supported" and added.any():
-        return conclude(wider)
-    # A later column can cancel a hidden confounder's bias, which a trial that only agrees cannot tell.
-    may_belong = wider.verdict != "none_exists" and (wider.prior.precedence.log_odds[added] >= 0).all()
-    return conclude(found, question.undeclared, tuple(compress(wider.names, added & may_belong)))

@@ -87,4 +87,9 @@ class Carried(NamedTuple):
         if signed:
             return doubt(bias, True, shift_of)
         either = [doubt(bias.times(sign), False, shift_of) for sign in (-1, 1)]
-        return Doubt(np.append(*(one.shifts for one in either)), np.tile(either[0].shares, 2) / 2, 0.0, True)
+        return Doubt(
+            np.concatenate([one.shifts for one in either]),
+            np.concatenate([one.shares for one in either]) / 2,
+            0.0,
+            True,
+        )

@@ -36,7 +36,8 @@ BIASES = {0.09: 0.33, 0.27: 0.45, 0.8: 0.22}
 LEVEL_BIAS = 0.85  # as a share of the contrast's
 USUAL = (Version(0.81), Version(0.04, lift=0.25), Version(0.02, lift=0.8), Version(0.13, selected=True))
 # The wary one, with `bias` and `level` in the trial's standard errors. Three normals make the rule's Student's t.
-WARY_BIASES = {0.75 * BIAS_SCALE: 0.45, 1.75 * BIAS_SCALE: 0.42, 6 * BIAS_SCALE: 0.13}
+WARY_BIASES = {0.75 * BIAS_SCALE: 0.45, 1.75 * BIAS_SCALE: 0.42, 6 * BIAS_SCALE: 0.12}
+GROSS_BIAS, GROSS_SHARE = 2.0, 0.01  # its far tail, in standard deviations, or wild rows would drag a large trial along
 POSSIBLE = (
     Version(0.5),
     Version(0.1, lift=0.2),
@@ -63,6 +64,7 @@ def bold(unbiased: float) -> list[Version]:
 def wary(unbiased: float, noise: float) -> list[Version]:
     """Biases are as large as the trial's `noise` makes most harmful, and a right level vouches for no contrast."""
     sizes = {0.0: unbiased} | {size * noise: (1 - unbiased) * share for size, share in WARY_BIASES.items()}
+    sizes[max(GROSS_BIAS, 2 * max(sizes))] = (1 - unbiased) * GROSS_SHARE
     return [
         people._replace(prior=people.prior * share, bias=size, level=people.level * noise)
         for (size, share), people in product(sizes.items(), POSSIBLE)
@@ -83,7 +85,9 @@ class Discrepancies:
             *[relative_sizes(results, cohorts, rows).repeat(count, 0).ravel()] * 2
         )
         self.level = np.kron(linked, np.kron(2 * outside * together, splits))
-        self.misfit = np.kron(linked, np.kron(np.diag(MISFIT / (shares * rows.size)), splits))
+        response = rows.columns[rows.outcome].responses()[-1]
+        size = rows.sampling.effective_size(response) if rows.sampling.has_design else rows.size
+        self.misfit = np.kron(linked, np.kron(np.diag(MISFIT / (shares * size)), splits))
         moves = TILT * selection_effects(rows, names, results).reshape(-1, len(contrasts))
         self.selection = moves.T @ moves + UNSEEN_SHIFT**2 * np.kron((1 + np.eye(count)) / 2, splits)
         self.unreported = np.array([1.0 if one is None else AFTER_REPORTING for one in cohorts.trials])

@@ -13,7 +13,7 @@ from adjplug.methods.fas.benchmark import Benchmark
 from adjplug.methods.fas.candidates import Candidates, choose_candidates, least_squares
 from adjplug.methods.fas.cohorts import Cohorts
 from adjplug.methods.fas.discrepancies import Version, bold, wary
-from adjplug.methods.fas.graphical import graphical_prior
+from adjplug.methods.fas.graphical import check_size, graphical_prior
 from adjplug.methods.fas.hypotheses import Hypotheses, every_network_set
 from adjplug.methods.fas.network import Network
 from adjplug.methods.fas.outcomes import Means
@@ -40,6 +40,8 @@ class Inference:
         self, question: Question, graphical: bool, tolerance: float | None, rng: np.random.Generator, progress: bool
     ) -> None:
         self.question, self.rng, self.progress = question, rng, progress
+        if graphical:
+            check_size([name for name in question.table.covariates if name not in question.barred])
         self.candidates: Candidates = choose_candidates(question, progress)
         self.rows, self.names = self.candidates.rows, self.candidates.names
         self.check_arms()
@@ -157,15 +159,24 @@ class Inference:
         return Benchmark(arms, table.columns[table.outcome].levels, own, reference, float(spread))
 
     def combine(self) -> Posterior:
-        """Trials and rows together, over all hypotheses. The centre is the median, which errs least."""
+        """Trials and rows together, over all hypotheses."""
         scorer, truths, some_set = self.scorer, self.truths, self.prior.some_set
         versions = bold(some_set)
         logs = self.weighed(scorer.log_scores(truths, versions), versions)
-        centres = np.median(scorer.draws(truths, versions, logs, self.rng), axis=1)
+        centres = middle(scorer.draws(truths, versions, logs, self.rng))
         if not isinstance(scorer.scale, Means):
-            centres /= centres.sum(-1, keepdims=True)
+            centres = centres.clip(1e-9) / centres.clip(1e-9).sum(-1, keepdims=True)
         versions = wary(min(some_set, UNBIASED_FOR_INTERVAL), self.noise)
         return Posterior(centres, scorer.draws(truths, versions, self.weighed(self.log_scores, versions), self.rng))
 
     def weighed(self, log_scores: np.ndarray, versions: list[Version]) -> np.ndarray:
         return log_scores + np.log(np.outer(self.hypotheses.priors, [one.prior for one in versions]) + 1e-300)
+
+
+def middle(draws: np.ndarray) -> np.ndarray:
+    """The median, which errs least, of the arms' common level and of each arm's distance from that.
+
+    Arm by arm, a level that is in doubt between two values would spoil the contrast.
+    """
+    level = draws.mean(-2, keepdims=True)
+    return np.median(level, axis=1) + np.median(draws - level, axis=1)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from adjplug.data import Column, Name, Table, show
-from adjplug.data.labels import baseline, categories, level_numbers, match, match_all
+from adjplug.data.labels import are_numbers, baseline, baseline_first, categories, level_numbers, match, match_all
 from adjplug.data.outcome import Outcome
 from adjplug.effects.instruments import centre_and_spread
 from adjplug.errors import AdjplugWarning, DataError
@@ -65,7 +65,9 @@ def is_counted(parts: Sequence[Trial], table: Table) -> bool:
         return False
     if any(part.counts or part.risks for part in parts):
         return True
-    return column.discrete and Outcome.read(table.outcome, column, parts[0].event).kind == "event"
+    return column.discrete and not (
+        are_numbers(column.levels or ()) and Outcome.read(table.outcome, column, parts[0].event).kind == "amount"
+    )
 
 
 def adherence(trial: Trial, part: Trial) -> np.ndarray:
@@ -105,13 +107,16 @@ def line_up_counts(parts: Sequence[Trial], table: Table) -> tuple[Counts, Column
 
 def event_of(part: Trial, column: Column, name: Name) -> int:
     levels = column.levels or ()
-    outcome = Outcome.read(name, column, part.event) if len(levels) == 2 else None
-    if outcome is None or outcome.kind != "event":
+    if len(levels) != 2 or (part.event is None and not baseline_first(levels)):
         raise DataError(
             f"The trial gives a risk or an effect on one, and the outcome {name!r} has the levels {show(levels)}. "
             "Recode it to two levels, and name the one that counts with event= in the trial."
         )
-    return levels.index(outcome.event)
+    return (
+        match_all([part.event], levels, name, "The trial's events")[0]
+        if part.event is not None
+        else 1 - (baseline(levels) or 0)
+    )
 
 
 def check_unlisted(unlisted: list[Hashable], listed: np.ndarray, column: Column, name: Name) -> None:
@@ -144,7 +149,7 @@ def as_mean(counts: dict[Hashable, int], name: Name) -> tuple[float, float, int]
 
 
 def as_arms(effect: PrintedEffect, level: float, sd: float | None, name: Name) -> list[tuple[float, float]]:
-    """The mean and the size of the arm and of the reference, about the rows' level. An event has no `sd`."""
+    """The mean and the size of the reference and of the arm, about the rows' level. An event has no `sd`."""
     link, is_difference = Link(effect.measure, of_risks=sd is None), effect.measure == "difference"
     if sd is None and is_difference and abs(effect.estimate) + effect.error >= 1:
         raise DataError(
@@ -156,7 +161,7 @@ def as_arms(effect: PrintedEffect, level: float, sd: float | None, name: Name) -
             f"The trial's {effect.measure.replace('_', ' ')} does not apply to {name!r}, an amount whose mean is "
             f"{level:.3g}. Give a difference, or an outcome of two levels."
         )
-    links = np.array([effect.estimate if is_difference else np.log(effect.estimate), 0])
+    links = np.array([0, effect.estimate if is_difference else np.log(effect.estimate)])
     means = link.invert(links - link.lift(links, np.full(2, 0.5), np.array(level)))
     size = link.slope(means) ** 2 @ (means * (1 - means) if sd is None else np.full(2, sd**2)) / effect.error**2
     return [(mean, size) for mean in means]

@@ -52,7 +52,7 @@ class Question:
         return tuple(name for name in self.table.covariates if name not in (*self.baseline, *self.barred))
 
     def at_baseline(self) -> "Question":
-        untested = tuple(name for name in self.untested if name in self.baseline)
+        untested = tuple(name for name in self.untested if name in (*self.baseline, self.whole.design.cluster))
         return replace(self, table=self.table.without(self.undeclared), untested=untested)
 
 

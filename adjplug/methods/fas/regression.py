@@ -22,6 +22,7 @@ from adjplug.methods.fas.strata import empty_strata
 
 REGRESSION_DRAWS = 256
 UNSEEN_SPREAD = 0.5  # by which an arm's mean may differ from its curve where it has no rows, in standard deviations
+USUAL_REACH = 4.0  # of a standardised feature
 SLOPE_PRECISION = 0.5  # of the prior on a standardised slope
 
 
@@ -46,6 +47,7 @@ class Part:
     response: np.ndarray
     weights: np.ndarray  # scaled to add up to the effective number of rows
     logistic: bool
+    prior: np.ndarray  # the precision of each feature's slope
     whole: Fit | None = None  # with every feature
 
     def fit(self, features: np.ndarray, kept: np.ndarray) -> Fit:
@@ -54,7 +56,7 @@ class Part:
         if self.whole is not None:  # the best stand-in, among these features, for the fit with all of them
             precision = self.whole.precision[kept]
             start = np.linalg.solve(precision[:, kept], precision @ self.whole.slopes)
-        return regress(design, self.response, self.weights, design.prior(SLOPE_PRECISION), self.logistic, start)
+        return regress(design, self.response, self.weights, self.prior[kept], self.logistic, start)
 
 
 class Regression:
@@ -66,6 +68,9 @@ class Regression:
         blocks = {(): np.ones((1, rows.length))} | terms.features(rows.values)
         self.features = np.vstack(list(blocks.values()))
         self.needs = needs(list(blocks), list(map(len, blocks.values())), self.names)
+        # A feature of a few rows is huge once standardised, and its slope is the smaller for it.
+        reach = np.maximum(np.abs(self.features).max(1) / USUAL_REACH, 1)
+        self.prior = Design(self.features).prior(SLOPE_PRECISION) * reach**2
         weights = [rows.sampling.weights, *(population.weights(rows) for population in populations)]
         self.shares = [one / one.sum() for one in weights]
         self.parts = [[part for arm in results.arms for part in self._parts(shares, arm)] for shares in self.shares]
@@ -79,7 +84,7 @@ class Regression:
         weights = shares[inside]
         weights = weights * weights.sum() / (weights**2 @ (1 / rows.sampling.counts[inside]) + 1e-300)
         responses = outcome.responses()[int(outcome.size == 2) :, inside]  # one of two levels tells the other
-        parts = [Part(inside, response, weights, outcome.discrete) for response in responses]
+        parts = [Part(inside, response, weights, outcome.discrete, self.prior) for response in responses]
         return [replace(part, whole=part.fit(self.features, np.arange(len(self.features)))) for part in parts]
 
     def predict(self, members: np.ndarray, noise: np.ndarray) -> np.ndarray:
@@ -116,7 +121,7 @@ class Regression:
         influence = shares * (fitted - mean)
         influence[part.rows] += sensitivity @ features[:, part.rows] * errors
         # Where an arm has no rows, the slopes are only as sure as their prior.
-        return mean, influence, Design(features).prior(SLOPE_PRECISION) @ sensitivity**2
+        return mean, influence, part.prior[kept] @ sensitivity**2
 
     def noise(self, rng: np.random.Generator) -> np.ndarray:
         half = rng.standard_normal((REGRESSION_DRAWS // 2, sum(map(len, self.parts))))

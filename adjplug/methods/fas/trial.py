@@ -211,8 +211,8 @@ class Trial:
 
     @property
     def arms(self) -> tuple[Hashable, ...]:
-        """The arms' labels."""
-        return (self.effect.arm, self.effect.reference) if self.effect else (*self.counts, *self.means, *self.risks)
+        """The arms' labels; an effect's reference first."""
+        return (self.effect.reference, self.effect.arm) if self.effect else (*self.counts, *self.means, *self.risks)
 
     @property
     def sizes(self) -> dict[Hashable, int]:

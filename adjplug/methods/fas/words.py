@@ -118,6 +118,7 @@ def contrast_lines(fit: Any, target: str, heading: str) -> list[str]:
     for arm, reference, outcome, effect, lower, upper in fit.contrast(target=target).to_numpy(object):
         if fit.levels is None or len(fit.levels) > 2 or outcome != fit.levels[baseline(fit.levels) or 0]:
             what = f"the mean of {fit.outcome}" if fit.levels is None else f"P({fit.outcome} = {outcome})"
+            what = f"the risk of {fit.outcome}" if fit.censoring else what
             interval = f"95% interval {rounded(lower)} to {rounded(upper)}"
             lines.append(f"{arm} against {reference} changes {what} by {rounded(effect)} ({interval}).")
     more = ["See contrast() for the other arms and levels."] if len(lines) > 6 else []
