@@ -27,7 +27,7 @@ FAMILIES: dict[str, dict] = {
 
 
 def judge(fit: adjplug.FASResult, study: TrialStudy | RegressionStudy) -> dict[str, float]:
-    found = {"alone": np.abs(study.alone - study.truth).mean(), "supported": fit.adjustment_set is not None}
+    found = {"alone": np.abs(study.alone - study.truth).mean(), "set": fit.adjustment_set is not None}
     if fit.estimate is None:
         return {**found, "error": found["alone"]}
     lower, upper = (end.to_numpy() for end in fit.interval(0.95))
@@ -68,7 +68,7 @@ def tables(seed: int, count: int = 300) -> Iterator[Row]:
                 "Paper's rule": f"{ratios[1]:.2f}",
                 "Coverage": f"{mean['covered']:.1%}",
                 "Width": f"{mean['width'] / mean['own width']:.2f}",
-                "Supported": f"{mean['supported']:.1%}",
+                "Gives a set": f"{mean['set']:.1%}",
                 "Harmful": f"{mean['harmful']:.1%}",
             }
     yield {
@@ -87,14 +87,16 @@ def regressions(seed: int, count: int = 100) -> Iterator[Row]:
             judged.append(judge(fit, study))
             if fit.adjustment_set is not None:
                 own = fit.ranking.set_index("hypothesis").loc["{" + ", ".join(fit.adjustment_set) + "}"].iloc[3:]
-                judged[-1]["off"] = np.abs(own.to_numpy(float) - study.truth.ravel()).mean() > fit.tolerance
+                judged[-1]["off"] = (
+                    np.ptp(own.to_numpy(float).reshape(study.truth.shape) - study.truth, 0).max() > fit.tolerance
+                )
                 judged[-1]["later"] = any(name.startswith("a") for name in fit.adjustment_set)
         mean = means(judged)
         yield {
             "Family": family,
             "Error": f"{mean['error'] / mean['alone']:.2f}",
             "Coverage": f"{mean['covered']:.0%}",
-            "Supported": f"{mean['supported']:.0%}",
+            "Gives a set": f"{mean['set']:.0%}",
             "Off by more than the tolerance": f"{mean['off']:.0%}",
             "Holds a mediator or collider": f"{mean['later']:.0%}",
         }

@@ -1,7 +1,6 @@
 """What `fas` returns. It holds no observational rows, and it can be pickled."""
 
 from collections.abc import Hashable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
@@ -28,6 +27,10 @@ from adjplug.methods.fas.words import NO_SET, braces, carried_note, summary
 from adjplug.result import Answer
 
 GIVES_SET = ("supported", "compatible")
+APART_IN_TRIAL = (
+    "The effect could only be extrapolated: too many of the rows that are like the trial's participants resemble "
+    "nobody in the other arm. Use target='overlap' or target='treated'."
+)
 UNSCORED = "sets not scored"
 MOST_RIVALS, RIVAL_PROBABILITY = 5, 0.05
 COMPARISON_DRAWS = 4_000
@@ -132,7 +135,7 @@ class FASResult(Answer):
             option: tuple(name for name in getattr(self, option) if name != outcome)
             for option in ("columns", "categorical")
         }
-        other = replace(self, outcome=outcome, best_set=members, terms=Terms(), **read)
+        other = replace(self, outcome=outcome, best_set=members, terms=Terms(), censoring=None, **read)
         return other.effect(data, **options)
 
     def comparison(
@@ -274,18 +277,19 @@ class FASResult(Answer):
         searched = request.target in SEARCHED_TARGETS and request.outcome_model is request.exposure_model is None
         combined = combined_effect(table, members, request, known, self._posterior) if searched else None
 
-        def weighted(rows: Table) -> Effect:
-            asked = replace(request, target="all") if in_trial else request
-            return estimate(rows, members, refine(rows, members, self.terms), asked, witnessed)
-
         rows = known.like_participants(table) if in_trial else table
-        if combined is None:
-            found = weighted(rows)
-            return replace(found, target=request.target, notes=(carried_note(self, known.outcome), *found.notes))
-        # Where the rows do not overlap, a trial of the same people still answers.
-        with suppress(*[NotIdentifiedError] * (in_trial or not self.selected)):
-            return with_diagnostics(combined, weighted(rows))
-        return combined
+        try:
+            asked = replace(request, target="all") if in_trial else request
+            own = estimate(rows, members, refine(rows, members, self.terms), asked, witnessed)
+        except NotIdentifiedError as refusal:
+            if combined and (in_trial or not self.selected):  # a trial of the same people still answers
+                return combined
+            if in_trial:
+                raise NotIdentifiedError(APART_IN_TRIAL) from refusal
+            raise
+        if combined:
+            return with_diagnostics(combined, own)
+        return replace(own, target=request.target, notes=(carried_note(self, known.outcome), *own.notes))
 
     def _trial_alone(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         results, whole = self._results, self._results.trial < len(self.participants)
