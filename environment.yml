@@ -11,6 +11,9 @@ dependencies:
   - r-base=4.5
   - r-dagitty
   - r-generics
+  - r-knitr
+  - r-marginaleffects
+  - r-markdown
   - r-matchit
   - r-reticulate
   - r-survey

@@ -2,17 +2,19 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from adjplug.alternatives import Alternatives
+from adjplug.alternatives import Alternatives, attempt, side_by_side
 from adjplug.data import Sampling, Terms
 from adjplug.data.columns import as_numbers
 from adjplug.data.door import read_column
 from adjplug.data.formula import short_knots
+from adjplug.data.survival import Survival
+from adjplug.effects.effect import Effect
 from adjplug.effects.reference import Doubt
 from adjplug.errors import AdjplugWarning, DataError, NotIdentifiedError
 from adjplug.methods.fas import Trial, fas
@@ -57,6 +59,24 @@ def _result(found: Answer, *properties: str) -> dict[str, Any]:
     return _packed(found, *properties) | {"knots": knots, "products": products}
 
 
+def _fas(**arguments: Any) -> dict[str, Any]:
+    found = fas(**arguments)
+    packed = _result(found, "estimate", "ranking", "inclusion", "precedence", "empty_strata", "ratio_bound")
+    packed["fields"]["bias"] = found.bias and {
+        name: getattr(found.bias, name) for name in ("estimate", "error", "bound")
+    }
+    return packed
+
+
+def _effect(effect: Effect) -> dict[str, Any]:
+    return _packed(effect, "estimate", "lower", "upper", "p_value")
+
+
+def _status(column: pd.DataFrame, cause: Any) -> pd.DataFrame:
+    status = Survival("time", "column", cause=cause).status(column)
+    return column.assign(column=np.where(_codes(column)["column"].isna(), np.nan, status))
+
+
 def _codes(data: pd.DataFrame) -> pd.DataFrame:
     column = read_column("column", data["column"], Sampling.plain(len(data)), "categories")
     return data.assign(column=column.by_level(range(column.size)))
@@ -72,6 +92,16 @@ def _tidy(x: Any) -> pd.DataFrame:
     return frame.reset_index(drop=frame.index.name is None)
 
 
+def _tidy_effect(x: Effect, level: float) -> pd.DataFrame:
+    """Under broom's names, and then under Python's."""
+    own = replace(x, level=level).to_frame()
+    names = {"exposure": "term", "estimate": "estimate", "standard_error": "std.error", "p_value": "p.value"}
+    names |= {"lower": "conf.low", "upper": "conf.high"}
+    broom = own[list(names)].rename(columns=names)
+    broom.insert(3, "statistic", np.nan if x.doubt or not x.standard_error else x.linked / x.standard_error)
+    return broom.join(own.drop(columns="estimate"))
+
+
 def _alternatives(found: Answer, **options: Any) -> dict[str, Any]:
     frame = found.alternatives(**options)
     return {"table": frame.reset_index(), "about": frame.attrs}
@@ -83,6 +113,13 @@ def _plot_alternatives(table: pd.DataFrame, sets: list, about: dict[str, str], *
     frame = Alternatives(table.assign(set=members).set_index("adjustment"))
     frame.attrs = about
     return _plot(frame, **options)
+
+
+def _plot_effect(x: Effect, **options: Any) -> Any:
+    if x.curves is not None:
+        return _plot(x, **options)
+    row = attempt(x.adjustment_set, lambda: x)
+    return _plot(side_by_side({"adjusted": row}, x.exposure, x.outcome.name, x.measure), **options)
 
 
 def _plot(x: Any, pixels: Any = None, file: str | None = None, **options: Any) -> dict[str, Any] | None:
@@ -103,8 +140,9 @@ _CALLS: dict[str, Callable[..., Any]] = {
     "ldp": lambda **arguments: _result(ldp(**arguments)),
     "audit": lambda **arguments: _result(audit(**arguments)),
     "partition": lambda **arguments: dict(partition(**arguments)),
-    "fas": lambda **arguments: _result(fas(**arguments), "estimate", "ranking", "inclusion", "empty_strata"),
-    "effect": lambda found, **options: _packed(found.effect(**options), "estimate", "lower", "upper", "p_value"),
+    "fas": _fas,
+    "effect": lambda found, **options: _effect(found.effect(**options)),
+    "carry_over": lambda found, **options: _effect(found.carry_over(**options)),
     "alternatives": _alternatives,
     "numbers": lambda data: data.apply(as_numbers),
     "codes": _codes,
@@ -115,6 +153,9 @@ _CALLS: dict[str, Callable[..., Any]] = {
     "dagitty": lambda **arguments: marked_graph(**arguments).to_dagitty(),
     "method": lambda x, method, **options: getattr(x, method)(**options),
     "tidy": _tidy,
+    "tidy_effect": _tidy_effect,
+    "status": _status,
     "plot": _plot,
+    "plot_effect": _plot_effect,
     "plot_alternatives": _plot_alternatives,
 }

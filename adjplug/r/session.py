@@ -21,14 +21,16 @@ _ATTACH = """function(package, send) {
     methods <- package$declared$S3methods
     for (i in seq_len(nrow(methods))) {
         generic <- methods[i, 1]
-        home <- if (generic == "tidy") "generics" else "stats"
+        home <- if (generic %in% c("tidy", "glance")) "generics" else "stats"
         if (requireNamespace(home, quietly = TRUE)) {
             method <- package[[paste(generic, methods[i, 2], sep = ".")]]
             registerS3method(generic, methods[i, 2], method, asNamespace(home))
         }
     }
-    if (requireNamespace("generics", quietly = TRUE)) package$tidy <- generics::tidy
-    exported <- setdiff(intersect(package$declared$exports, names(package)), "install_adjplug")
+    if (requireNamespace("generics", quietly = TRUE)) {
+        list2env(mget(c("tidy", "glance"), asNamespace("generics")), package)
+    }
+    exported <- setdiff(intersect(package$declared$exports, names(package)), c("install_adjplug", "adjplug_available"))
     if ("adjplug" %in% search()) detach("adjplug")
     attach(mget(exported, package), name = "adjplug")
     NULL

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from adjplug.data.survival import columns_of
 from adjplug.graphs import Graph
 from adjplug.methods.ldp import LDPResult, Role
-from adjplug.r.validation import as_graph
+from adjplug.r.validation import as_graph, outcome_node
 from adjplug.result import Answer
 
 _MARKS = ("exposure", "outcome", "adjusted")
@@ -17,7 +18,8 @@ def marked_graph(found: Answer, graph: Any = None) -> Graph:
         node: {key: value for key, value in graph.attributes.get(node, {}).items() if key not in _MARKS}
         for node in graph.nodes
     }
-    for mark, nodes in zip(_MARKS, ([found.exposure], [found.outcome], found.require_set()), strict=True):
+    outcome = outcome_node(graph, found.outcome)
+    for mark, nodes in zip(_MARKS, ([found.exposure], [outcome], found.require_set()), strict=True):
         for node in graph.select(nodes):
             attributes[node][mark] = ""
     return Graph(graph.edges, nodes=graph.nodes, kind=graph.kind, latent=graph.latent, attributes=attributes)
@@ -25,7 +27,7 @@ def marked_graph(found: Answer, graph: Any = None) -> Graph:
 
 def _sketch(found: Answer) -> Graph:
     """The set as common causes, with the instruments and causes of the outcome that precede the exposure."""
-    x, y, z = found.exposure, found.outcome, found.require_set()
+    x, y, z = found.exposure, columns_of(found.outcome)[-1], found.require_set()
     edges = [(x, y), *((name, end) for name in z for end in (x, y))]
     if isinstance(found, LDPResult):
         effect_of = {Role.INSTRUMENT: x, Role.CAUSE_OF_OUTCOME: y}

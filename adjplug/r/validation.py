@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from adjplug.data import listing
+from adjplug.data.survival import Survival, columns_of, timed
 from adjplug.errors import AdjplugWarning, DataError, NotIdentifiedError
 from adjplug.graphs import Flaw, Graph, adjustment_flaw
 from adjplug.graphs.criterion import CausalPaths
@@ -108,10 +109,17 @@ def _nodes(graph: Graph, names: Any, role: str) -> tuple[Node, ...]:
         names = [node for node, about in graph.attributes.items() if role in about]
         if not names:
             raise DataError(f"Name the {role} with {role}=, or mark it in the graph with [{role}].")
+    if isinstance(names, Survival):
+        names = outcome_node(graph, names)
     # A column may be called 0, where dagitty text can only say "0".
     return graph.select(
         [str(name) if name not in graph and str(name) in graph else name for name in graph.listed(names)]
     )
+
+
+def outcome_node(graph: Graph, outcome: Node) -> Node:
+    """A graph may call a time to an event after either of its columns."""
+    return next((name for name in timed(outcome)[::-1] if name in graph), columns_of(outcome)[-1])
 
 
 def _known_limit(package: str, graph: Graph, x: tuple[Node, ...], y: tuple[Node, ...], z: tuple[Node, ...]) -> str:

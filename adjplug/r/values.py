@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from adjplug.data.survival import Survival
 from adjplug.r.format_1 import migrate
 from adjplug.r.storage import loads
 
@@ -28,6 +29,8 @@ def decode(value: Any) -> Any:
             return migrate(value["bytes"])
         case "stored":
             return loads(value["text"])
+        case "survival":
+            return Survival(**decode(value["options"]))
         case "named":
             keys = (tuple(key) if isinstance(key, list) else key for key in decode(value["names"]))
             return dict(zip(keys, decode(value["values"]), strict=True))
@@ -61,6 +64,8 @@ def encode(value: Any) -> Any:
         return {"tag": "frame", "columns": columns, "rows": _vector(map(_label, value.index)) if labelled else None}
     if is_dataclass(value):
         value = vars(value)
+    if isinstance(value, tuple) and hasattr(value, "_asdict"):
+        value = value._asdict()
     if isinstance(value, Mapping | pd.Series):
         return _vector((item for _, item in value.items()), value.keys())
     if isinstance(value, tuple | list):

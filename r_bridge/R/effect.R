@@ -5,9 +5,12 @@
 #' witness, the interval allows for the bias that may be left.
 #'
 #' @param found A result of [ldp()], [audit()] or [fas()].
-#' @param data The data frame that was searched, or another with the same columns. A result holds no rows.
-#' @param measure `"difference"`, `"ratio"` or `"odds_ratio"`.
-#' @param target Whom the effect is about: `"all"`, `"treated"`, `"untreated"` or `"overlap"`.
+#' @param data The data frame or survey design that was searched, or another with the same columns. A result holds
+#'   no rows.
+#' @param measure `"difference"`, `"ratio"` or `"odds_ratio"`. A time to an event also has `"hazard_ratio"` and
+#'   `"restricted_mean"`.
+#' @param target Whom the effect is about: `"all"`, `"treated"`, `"untreated"` or `"overlap"`. After [fas()],
+#'   `"trial"` is the people who are like its participants.
 #' @param arm,reference The two values of the exposure to compare. By default, the treated with the control, or for a
 #'   numeric exposure one unit more with what each row had.
 #' @param event The level of a categorical outcome that counts, where its labels do not say.
@@ -15,27 +18,44 @@
 #' @param weights Frequency counts. By default, the column that the search was given.
 #' @inheritParams ldp
 #' @return A list of class `adjplug_effect`, with `estimate`, `lower`, `upper`, `standard_error` (of the logarithm, for
-#'   a ratio), `p_value`, and `means`: the target's mean outcome under each arm. [tidy()] gives them as a row.
-#' @examplesIf reticulate::py_module_available("adjplug")
+#'   a ratio), `p_value`, and `means`: the target's mean outcome under each arm. For a time to an event, `curves`
+#'   has the adjusted risk by arm and time. See [effect-methods] for `tidy()`, `coef()` and `plot()`.
+#' @examplesIf adjplug_available()
 #' found <- ldp(ToothGrowth, "supp", "len", pretreatment = "dose", assume_no_hidden_confounders = TRUE)
 #' effect(found, ToothGrowth, arm = "OJ")
 #' @export
 effect <- function(found, data, ..., measure = "difference", target = "all", arm = NULL, reference = NULL,
                    event = NULL, level = 0.95, weights = NULL, progress = NULL) {
-  check_result(found, data, weights)
-  new_object(call_on_data("effect", environment(), ...), "adjplug_effect")
+  new_object(ask_result("effect", environment(), ...), "adjplug_effect")
 }
 
-#' @rdname effect
-#' @param x,object An effect.
+#' Carry a benchmark over to another outcome
+#'
+#' The effect on an outcome that the trial did not measure, with the bias that it did measure in the interval. This
+#' assumes that the other outcome is no more confounded than the trial's. The estimate adjusts for the set and for every
+#' declared column. For the trial's own outcome in a wider population, pass that population to [effect()].
+#'
+#' @param found A result of [fas()] that has a set.
+#' @param data The data that was searched, or a wider one with the same columns.
+#' @param ... Options of [effect()].
+#' @inheritParams ldp
+#' @inheritParams effect
+#' @return As for [effect()].
+#' @examplesIf adjplug_available()
+#' set.seed(1)
+#' records <- data.frame(old = runif(5000) < 0.5)
+#' records$drug <- runif(5000) < 0.2 + 0.6 * records$old
+#' records$pain <- runif(5000) < 0.1 + 0.1 * records$drug + 0.4 * records$old
+#' records$falls <- runif(5000) < 0.05 + 0.05 * records$drug + 0.1 * records$old
+#' published <- rbind("TRUE" = c("TRUE" = 400, "FALSE" = 600), "FALSE" = c("TRUE" = 300, "FALSE" = 700))
+#' fit <- fas(records, "drug", "pain", published, pretreatment = "old")
+#' carry_over(fit, records, "falls", measure = "ratio")
 #' @export
-tidy.adjplug_effect <- function(x, ...) call_python("tidy", x = x)
-
-#' @rdname effect
-#' @param parm Unused.
-#' @export
-confint.adjplug_effect <- function(object, parm, level = object$level, ...) {
-  stats::setNames(call_python("method", x = object, method = "interval", level = level), c("lower", "upper"))
+carry_over <- function(found, data, outcome, ..., horizon = NULL, cause = NULL, weights = NULL) {
+  check_fas(found)
+  question <- read_question(environment(), parent.frame())
+  check_result(found, question$frame, question$design, weights)
+  new_object(call_on_data("carry_over", question$arguments, ...), "adjplug_effect")
 }
 
 #' Several adjustments side by side
@@ -47,14 +67,13 @@ confint.adjplug_effect <- function(object, parm, level = object$level, ...) {
 #' @param ... For `alternatives()`, options of [effect()]. For `plot()`, options of Python's plot.
 #' @return A data frame with a row per `adjustment`: its `set`, `estimate`, `lower` and `upper`, or a `note` on why it
 #'   has none. With several candidate sets, another row spans them all.
-#' @examplesIf reticulate::py_module_available("adjplug")
+#' @examplesIf adjplug_available()
 #' found <- ldp(ToothGrowth, "supp", "len", pretreatment = "dose")
 #' (compared <- alternatives(found, ToothGrowth, arm = "OJ"))
 #' plot(compared)
 #' @export
 alternatives <- function(found, data, ..., weights = NULL) {
-  check_result(found, data, weights)
-  reply <- call_on_data("alternatives", environment(), ...)
+  reply <- ask_result("alternatives", environment(), ...)
   structure(reply$table, about = reply$about, class = c("adjplug_alternatives", "data.frame"))
 }
 
@@ -74,15 +93,4 @@ plot.adjplug_alternatives <- function(x, file = NULL, ...) {
   part <- NextMethod()
   if (is.data.frame(part)) attr(part, "about") <- attr(x, "about")
   part
-}
-
-check_result <- function(found, data, weights) {
-  if (!inherits(found, "adjplug_result")) abort("`found` must be a result of ldp(), audit() or fas().")
-  # The first stored format does not say whether the rows were counts.
-  if (is.null(found$weighting) && is.null(weights) && found$rows_used > nrow(checked_frame(data))) {
-    abort(
-      "This saved result counted more people than the data has rows. Pass the counts as `weights`, ",
-      "or `weights = rep(1, nrow(data))` if each row is one person."
-    )
-  }
 }

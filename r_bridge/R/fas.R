@@ -8,14 +8,19 @@
 #' @param prior `"graphical"` counts the causal graphs that fit the data. It needs clingo and very few columns.
 #' @param rng The seed of the posterior draws. R's own random state is not used.
 #' @return A list of class `adjplug_fas`; see [effect()], [results] and [contrast()] for its methods.
-#'   * `verdict`: `"supported"`, `"none_exists"` or `"undetermined"`.
-#'   * `adjustment_set`: when supported, the names to adjust for or `character(0)`; otherwise `NULL`.
+#'   * `verdict`: `"supported"`, or `"compatible"` if the trial agrees with the set but is too small to bound its bias,
+#'     with a set; `"none_exists"` or `"undetermined"` without.
+#'   * `adjustment_set`: the names to adjust for, `character(0)` to adjust for nothing, or `NULL` for no answer.
+#'   * `bias`: the best set's difference less the trial's, as its `estimate`, `error` and 95% `bound`. For an event,
+#'     `ratio_bound` is the factor by which its risk ratio may be off.
+#'   * `precedence`: for each candidate, the probability that it precedes the exposure. `doubtful` names the columns on
+#'     whose order the answer turns, and `undeclared` those that `pretreatment` left out.
 #'   * `estimate`: a row per arm and a column per outcome level, or one called `mean`; or `NULL`.
 #'   * `ranking`: each hypothesis with its probability and its own estimate.
 #'   * `inclusion`, `no_set_probability` and `empty_strata`.
 #'   * `untested`: columns that could not be used, and may confound.
 #'   * `tolerance`, `failed_controls`, `rows_lost`, `gaps`, `readings` and `set_aside`, as for [ldp()].
-#' @examplesIf reticulate::py_module_available("adjplug")
+#' @examplesIf adjplug_available()
 #' set.seed(1)
 #' records <- data.frame(old = runif(5000) < 0.5)
 #' records$drug <- runif(5000) < 0.2 + 0.6 * records$old
@@ -28,32 +33,34 @@
 #' @export
 fas <- function(data, exposure, outcome, trial, ..., pretreatment = NULL, require = NULL, forbid = NULL,
                 tiers = NULL, instruments = NULL, negative_controls = NULL, tolerance = NULL, categorical = NULL,
-                numeric = NULL, prior = "default", weights = NULL, rng = NULL, progress = NULL) {
+                numeric = NULL, prior = "default", weights = NULL, horizon = NULL, cause = NULL, cluster = NULL,
+                survey_weights = NULL, strata = NULL, sampling_units = NULL, rng = NULL, progress = NULL) {
   trial <- as_trials(trial)
-  new_result(call_on_data("fas", environment(), ...), data, "adjplug_fas")
+  new_result(search_with("fas", environment(), parent.frame(), ...), "adjplug_fas")
 }
 
 #' Effects, intervals and predictions from FAS
 #'
 #' `contrast()` compares each arm with the reference, averaged over the hypotheses. `comparison()` sets that beside
 #' the same contrast from the trial alone, unadjusted, and from the most probable sets. `confint()` bounds the
-#' `estimate`. `predict()` gives each person's outcome under each arm, and needs a supported set.
+#' `estimate`. `predict()` gives each person's outcome under each arm, and needs a set.
 #'
 #' @param object A result of [fas()].
-#' @param measure `"difference"` (of risks or means), `"ratio"` or `"odds_ratio"`.
+#' @param measure `"difference"` (of risks or means), `"ratio"`, `"odds_ratio"` or `"hazard_ratio"`.
+#' @param target `"all"` the rows, or `"trial"` for people like the participants. [effect()] has the others.
 #' @param reference The arm to compare with.
 #' @param level The probability that a credible interval holds.
 #' @param sets How many sets to show.
 #' @param newdata A data frame with the adjustment set's columns.
 #' @param parm,... Unused.
 #' @return A data frame. `confint()` returns two, `lower` and `upper`, each shaped like the `estimate`.
-#' @examplesIf reticulate::py_module_available("adjplug")
+#' @examplesIf adjplug_available()
 #' fit <- fas(ToothGrowth, "supp", "len", data.frame(arm = c("OJ", "VC"), mean = c(21, 17), sd = 7, n = 100))
 #' comparison(fit, reference = "VC")
 #' confint(fit, level = 0.9)
 #' @export
-contrast <- function(object, measure = "difference", reference = NULL, level = 0.95) {
-  call_method(object, "contrast", measure = measure, reference = reference, level = level)
+contrast <- function(object, measure = "difference", reference = NULL, level = 0.95, target = "all") {
+  call_method(object, "contrast", measure = measure, reference = reference, level = level, target = target)
 }
 
 #' @rdname contrast
@@ -83,10 +90,14 @@ confint.adjplug_ldp <- confint.adjplug_fas
 predict.adjplug_ldp <- function(object, ...) call_method(object, "predict")
 
 call_method <- function(object, name, ...) {
+  check_fas(object)
+  call_python("method", x = object, method = name, ...)
+}
+
+check_fas <- function(object) {
   if (!inherits(object, "adjplug_fas")) {
     abort("This needs a result of fas(). For any result's effect and its interval, call effect(found, data).")
   }
-  call_python("method", x = object, method = name, ...)
 }
 
 as_trials <- function(given) {

@@ -11,9 +11,12 @@ model_terms <- function(found, data, knots, products) {
 }
 
 # Few whole numbers stay numbers here, as a dose or a count, unless the user called the exposure's categories.
-pair_terms <- function(found, data) {
+pair_terms <- function(found, data, outcome) {
   lapply(c(exposure = "exposure", outcome = "outcome"), function(role) {
     name <- found[[role]]
+    if (is.list(name)) {
+      return(surv_term(outcome, name, data))
+    }
     codes <- role == "exposure" && !as_text(name) %in% names(found$readings)
     line_term(found, name, data[[name]], codes)
   })

@@ -3,8 +3,14 @@
 #' Local discovery by partitioning (Maasch et al. 2024) gives each column a role around the exposure and the
 #' outcome. A set is returned when the data holds evidence for it, or under an assumption that you make.
 #'
-#' @param data A data frame or tibble. Missing values, factors, text, logicals and dates are read as they are.
-#' @param exposure,outcome Column names.
+#' @param data A data frame or tibble, or a design from `survey::svydesign()`. Missing values, factors, text, logicals
+#'   and dates are read as they are.
+#' @param exposure A column's name.
+#' @param outcome A column's name, or a time to an event such as `Surv(time, status)`: see [Survival()].
+#' @inheritParams Survival
+#' @param cluster The column whose values say which rows belong together, such as a person's visits. By default an
+#'   identifier whose rows are plainly not independent is taken for it, and `FALSE` turns that off.
+#' @param survey_weights,strata,sampling_units The columns of a survey's design. A result remembers them and `cluster`.
 #' @param pretreatment Names of the columns that the exposure cannot affect.
 #' @param assume_no_hidden_confounders `TRUE` to assume that every confounder is in the data.
 #' @param require,forbid Names of the columns that the set must hold, and of those that are not to be used at all.
@@ -29,9 +35,10 @@
 #'   * `evidence`: the witnesses and the bias that they point to, for `best_set`, which is for inspection only. The bias
 #'     times `unit` is in the effect's own units, as `tolerance` is. `failed_controls` refute the set.
 #'   * `advice` and `candidate_sets` when there is no answer; `stability`.
+#'   * `design`: the columns for `cluster` and a survey. `outcome$horizon`, for a time to an event.
 #'   * `rows_used`, `rows_lost`, and `gaps`: how many rows lack each column.
 #'   * `set_aside`: why each unused column could not be used. `readings`: how each doubtful one was read.
-#' @examplesIf reticulate::py_module_available("adjplug")
+#' @examplesIf adjplug_available()
 #' set.seed(1)
 #' study <- data.frame(age = rnorm(5000), distance = rnorm(5000), genes = rnorm(5000))
 #' study$dose <- study$age + study$distance + rnorm(5000)
@@ -43,8 +50,9 @@
 ldp <- function(data, exposure, outcome, ..., pretreatment = NULL, assume_no_hidden_confounders = FALSE,
                 require = NULL, forbid = NULL, tiers = NULL, instruments = NULL, negative_controls = NULL,
                 tolerance = NULL, categorical = NULL, numeric = NULL, ci_test = "auto", alpha = NULL, weights = NULL,
-                resamples = NULL, progress = NULL) {
-  new_result(call_on_data("ldp", environment(), ...), data, "adjplug_ldp")
+                horizon = NULL, cause = NULL, cluster = NULL, survey_weights = NULL, strata = NULL,
+                sampling_units = NULL, resamples = NULL, progress = NULL) {
+  new_result(search_with("ldp", environment(), parent.frame(), ...), "adjplug_ldp")
 }
 
 #' Judge an adjustment set that you chose
@@ -56,7 +64,7 @@ ldp <- function(data, exposure, outcome, ..., pretreatment = NULL, assume_no_hid
 #' @param assume_no_hidden_confounders `TRUE` to take the set to suffice unless the data refutes it.
 #' @return As for [ldp()]. `followers` names the members that seem to follow the exposure, and `omitted` says how far
 #'   each column that matters would move the estimate.
-#' @examplesIf reticulate::py_module_available("adjplug")
+#' @examplesIf adjplug_available()
 #' set.seed(1)
 #' study <- data.frame(age = rnorm(5000), distance = rnorm(5000), genes = rnorm(5000))
 #' study$dose <- study$age + study$distance + rnorm(5000)
@@ -66,9 +74,10 @@ ldp <- function(data, exposure, outcome, ..., pretreatment = NULL, assume_no_hid
 audit <- function(data, exposure, outcome, members, ..., pretreatment = NULL, assume_no_hidden_confounders = FALSE,
                   require = NULL, forbid = NULL, tiers = NULL, instruments = NULL, negative_controls = NULL,
                   tolerance = NULL, categorical = NULL, numeric = NULL, ci_test = "auto", alpha = NULL, weights = NULL,
-                  resamples = NULL, progress = NULL) {
+                  horizon = NULL, cause = NULL, cluster = NULL, survey_weights = NULL, strata = NULL,
+                  sampling_units = NULL, resamples = NULL, progress = NULL) {
   if (is.null(members)) abort("There is no set to audit: NULL means no answer. The empty set is character(0).")
-  new_result(call_on_data("audit", environment(), ...), data, "adjplug_ldp")
+  new_result(search_with("audit", environment(), parent.frame(), ...), "adjplug_ldp")
 }
 
 #' Each column's role, by the published algorithm alone
@@ -77,32 +86,11 @@ audit <- function(data, exposure, outcome, members, ..., pretreatment = NULL, as
 #'
 #' @inheritParams ldp
 #' @return A character vector of roles, named by column.
-#' @examplesIf reticulate::py_module_available("adjplug")
+#' @examplesIf adjplug_available()
 #' partition(iris, "Petal.Length", "Petal.Width")
 #' @export
-partition <- function(data, exposure, outcome, ..., ci_test = "auto", alpha = NULL, weights = NULL, progress = NULL) {
-  call_on_data("partition", environment(), ...)
-}
-
-# Passes on every argument of the function whose environment this is. None of them takes a named vector, which would
-# reach Python as a dict.
-call_on_data <- function(.name, .environment, ...) {
-  given <- as.list(.environment)
-  absent <- vapply(given, is.name, NA)
-  if (any(absent)) abort("`", names(given)[absent][[1]], "` is missing.")
-  checked_frame(given$data)
-  bare <- function(value) {
-    if (!is.list(value)) unname(value) else if (is.object(value)) value else lapply(unname(value), bare)
-  }
-  options <- lapply(given[names(given) != "weights"], bare)
-  do.call(call_python, c(list(.name, weights = encode_weights(given$weights), ...), options))
-}
-
-checked_frame <- function(data) {
-  if (!is.data.frame(data)) abort("The data must be a data frame, not a ", class(data)[[1]], ". Use as.data.frame().")
-  data
-}
-
-encode_weights <- function(weights) {
-  if (is.numeric(weights)) encoded(numbers(as_plain(weights))) else unname(weights)
+partition <- function(data, exposure, outcome, ..., ci_test = "auto", alpha = NULL, weights = NULL, horizon = NULL,
+                      cause = NULL, cluster = NULL, survey_weights = NULL, strata = NULL, sampling_units = NULL,
+                      progress = NULL) {
+  search_with("partition", environment(), parent.frame(), ...)$reply
 }

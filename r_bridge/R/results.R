@@ -5,13 +5,13 @@
 #' set to a model, and is an error of class `adjplug_not_identified` when there is no set.
 #'
 #' @param x,object A result.
-#' @param response `"outcome"` gives the outcome on the exposure and the set, for [lm()] and [glm()].
+#' @param response `"outcome"` gives the outcome on the exposure and the set, for [lm()], [glm()] and `coxph()`.
 #'   `"exposure"` gives the exposure on the set, for MatchIt or a propensity model.
 #' @param rows The most rows of the table to print.
 #' @param file A file to save the figure in, such as `"roles.pdf"`, instead of drawing it.
 #' @param ... For `plot()`, options of Python's `adjplug.plots.plot`. Otherwise unused.
 #' @return `tidy()` returns a data frame and `formula()` a formula.
-#' @examplesIf reticulate::py_module_available("adjplug")
+#' @examplesIf adjplug_available()
 #' found <- ldp(ToothGrowth, "supp", "len", pretreatment = "dose", assume_no_hidden_confounders = TRUE)
 #' tidy(found)
 #' lm(formula(found), ToothGrowth)
@@ -27,16 +27,20 @@ new_object <- function(reply, class) {
   structure(reply$fields, python = reply$stored, text = in_r_terms(reply$text), class = c(class, "adjplug_object"))
 }
 
-new_result <- function(reply, data, class) {
+new_result <- function(search, class) {
+  reply <- search$reply
+  data <- search$frame
+  outcome <- search$arguments$outcome
   # Names come back as UTF-8, which in another locale need not equal the data's own.
   for (field in c("exposure", "outcome", "adjustment_set", "best_set", "declared", "categorical", "curved")) {
-    if (!is.null(reply$fields[[field]])) {
+    if (is.character(reply$fields[[field]])) {
       reply$fields[[field]] <- names(data)[match(reply$fields[[field]], as_text(names(data)))]
     }
   }
   found <- new_object(reply, c(class, "adjplug_result"))
   attr(found, "model_terms") <- model_terms(found, data, reply$knots, reply$products)
-  attr(found, "pair_terms") <- pair_terms(found, data)
+  attr(found, "pair_terms") <- pair_terms(found, data, outcome)
+  if (inherits(outcome, "adjplug_survival")) attr(found, "outcome") <- outcome
   found
 }
 

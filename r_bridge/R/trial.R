@@ -21,7 +21,7 @@
 #'   is in the form of the trial's own, or is itself a trial of any form.
 #' @return An object of class `adjplug_trial`, for [fas()].
 #' @seealso [trial_from_effect()] and [trial_from_risks()], for papers that print no counts.
-#' @examplesIf reticulate::py_module_available("adjplug")
+#' @examplesIf adjplug_available()
 #' trial(rbind(drug = c(yes = 19, no = 184), placebo = c(yes = 10, no = 207)),
 #'       marginals = list(diabetes = c(no = 420, yes = 0), age = c(drug = "53 (46-61)", placebo = "52 (45-61)")))
 #' trial(data.frame(arm = c("drug", "placebo"), mean = c(5.1, 4.2), sd = 2, n = 150), adherence = c(drug = 0.8))
@@ -48,7 +48,7 @@ trial <- function(results, marginals = NULL, adherence = NULL, subgroups = NULL)
 #'   is `c(estimate, low, high)` for an effect, or is like `risks`, or is itself a trial of any form.
 #' @inheritParams trial
 #' @return An object of class `adjplug_trial`, for [fas()].
-#' @examplesIf reticulate::py_module_available("adjplug")
+#' @examplesIf adjplug_available()
 #' trial_from_effect("RR", 0.69, c(0.54, 0.89), arm = "drug", reference = "placebo",
 #'                   subgroups = list(age = list("<65" = c(0.62, 0.45, 0.86), ">=65" = c(0.8, 0.54, 1.18))))
 #' trial_from_risks(list(drug = c(0.42, 0.35, 0.49), placebo = c(0.56, 0.50, 0.62)), participants = 686)

@@ -8,7 +8,7 @@
 #' @param exposure,outcome One name or several. The default is the result's; for a plain set, the graph's.
 #' @return A list of class `adjplug_report`: `valid`; the `reason` if it is not; `verdicts`, a named logical
 #'   vector with `NA` for not checked; and `not_checked`, which says why.
-#' @examplesIf reticulate::py_module_available("adjplug")
+#' @examplesIf adjplug_available()
 #' graph <- "dag { drug [exposure]  stroke [outcome]  age -> {drug stroke}  drug -> pressure -> stroke }"
 #' validate("age", graph)
 #' validate(c("age", "pressure"), graph)$reason
@@ -33,7 +33,7 @@ validate <- function(found, graph, exposure = NULL, outcome = NULL) {
 #' @param found A result of [ldp()] or [fas()] that has an adjustment set.
 #' @inheritParams validate
 #' @return A dagitty object.
-#' @examplesIf reticulate::py_module_available("adjplug") && requireNamespace("dagitty")
+#' @examplesIf adjplug_available() && requireNamespace("dagitty")
 #' found <- ldp(ToothGrowth, "supp", "len", pretreatment = "dose", assume_no_hidden_confounders = TRUE)
 #' as_dagitty(found)
 #' @export

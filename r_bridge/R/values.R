@@ -16,6 +16,9 @@ encode <- function(value, what) {
     stored <- attr(value, "python") # text; the first release stored a pickle
     return(if (is.raw(stored)) list(tag = "object", bytes = stored) else list(tag = "stored", text = stored))
   }
+  if (inherits(value, "adjplug_survival")) {
+    return(list(tag = "survival", options = encode(Filter(Negate(is.null), unclass(value)), what)))
+  }
   if (is.data.frame(value)) {
     columns <- lapply(unname(as.list(value)), encode_column)
     return(list(tag = "frame", names = as.list(as_text(names(value))), columns = columns))

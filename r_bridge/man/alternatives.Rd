@@ -12,7 +12,8 @@ alternatives(found, data, ..., weights = NULL)
 \arguments{
 \item{found}{A result of \code{\link[=ldp]{ldp()}}, \code{\link[=audit]{audit()}} or \code{\link[=fas]{fas()}}.}
 
-\item{data}{The data frame that was searched, or another with the same columns. A result holds no rows.}
+\item{data}{The data frame or survey design that was searched, or another with the same columns. A result holds
+no rows.}
 
 \item{...}{For \code{alternatives()}, options of \code{\link[=effect]{effect()}}. For \code{plot()}, options of Python's plot.}
 
@@ -31,7 +32,7 @@ The crude estimate, the one for all declared columns, each candidate set's, and 
 so it shows how much the choice matters when there is no answer. \code{plot()} draws a forest plot.
 }
 \examples{
-\dontshow{if (reticulate::py_module_available("adjplug")) withAutoprint(\{ # examplesIf}
+\dontshow{if (adjplug_available()) withAutoprint(\{ # examplesIf}
 found <- ldp(ToothGrowth, "supp", "len", pretreatment = "dose")
 (compared <- alternatives(found, ToothGrowth, arm = "OJ"))
 plot(compared)

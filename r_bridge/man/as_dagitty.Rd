@@ -20,7 +20,7 @@ graph it draws a sketch: each member of the set as a common cause, and the instr
 that \code{\link[=ldp]{ldp()}} knows to precede the exposure. The sketch is a start for your own graph, not a learned one.
 }
 \examples{
-\dontshow{if (reticulate::py_module_available("adjplug") && requireNamespace("dagitty")) withAutoprint(\{ # examplesIf}
+\dontshow{if (adjplug_available() && requireNamespace("dagitty")) withAutoprint(\{ # examplesIf}
 found <- ldp(ToothGrowth, "supp", "len", pretreatment = "dose", assume_no_hidden_confounders = TRUE)
 as_dagitty(found)
 \dontshow{\}) # examplesIf}

@@ -23,14 +23,23 @@ audit(
   ci_test = "auto",
   alpha = NULL,
   weights = NULL,
+  horizon = NULL,
+  cause = NULL,
+  cluster = NULL,
+  survey_weights = NULL,
+  strata = NULL,
+  sampling_units = NULL,
   resamples = NULL,
   progress = NULL
 )
 }
 \arguments{
-\item{data}{A data frame or tibble. Missing values, factors, text, logicals and dates are read as they are.}
+\item{data}{A data frame or tibble, or a design from \code{survey::svydesign()}. Missing values, factors, text, logicals
+and dates are read as they are.}
 
-\item{exposure, outcome}{Column names.}
+\item{exposure}{A column's name.}
+
+\item{outcome}{A column's name, or a time to an event such as \code{Surv(time, status)}: see \code{\link[=Survival]{Survival()}}.}
 
 \item{members}{The names in the set. \code{character(0)} asks whether no adjustment is needed.}
 
@@ -60,6 +69,15 @@ only refute a set.}
 
 \item{weights}{Frequency counts: the name of a column, or one count per row.}
 
+\item{horizon}{The time by which the event counts. By default, that to which a fifth of each arm is followed.}
+
+\item{cause}{The event that counts, if there are several.}
+
+\item{cluster}{The column whose values say which rows belong together, such as a person's visits. By default an
+identifier whose rows are plainly not independent is taken for it, and \code{FALSE} turns that off.}
+
+\item{survey_weights, strata, sampling_units}{The columns of a survey's design. A result remembers them and \code{cluster}.}
+
 \item{resamples}{How many resamples to draw, to report how stable each column's role and membership are.}
 
 \item{progress}{Whether a long run shows a progress bar.}
@@ -72,7 +90,7 @@ each column that matters would move the estimate.
 Uses the rule of \code{\link[=ldp]{ldp()}}, and gives its verdicts.
 }
 \examples{
-\dontshow{if (reticulate::py_module_available("adjplug")) withAutoprint(\{ # examplesIf}
+\dontshow{if (adjplug_available()) withAutoprint(\{ # examplesIf}
 set.seed(1)
 study <- data.frame(age = rnorm(5000), distance = rnorm(5000), genes = rnorm(5000))
 study$dose <- study$age + study$distance + rnorm(5000)

@@ -7,7 +7,13 @@
 \alias{predict.adjplug_fas}
 \title{Effects, intervals and predictions from FAS}
 \usage{
-contrast(object, measure = "difference", reference = NULL, level = 0.95)
+contrast(
+  object,
+  measure = "difference",
+  reference = NULL,
+  level = 0.95,
+  target = "all"
+)
 
 comparison(
   object,
@@ -24,11 +30,13 @@ comparison(
 \arguments{
 \item{object}{A result of \code{\link[=fas]{fas()}}.}
 
-\item{measure}{\code{"difference"} (of risks or means), \code{"ratio"} or \code{"odds_ratio"}.}
+\item{measure}{\code{"difference"} (of risks or means), \code{"ratio"}, \code{"odds_ratio"} or \code{"hazard_ratio"}.}
 
 \item{reference}{The arm to compare with.}
 
 \item{level}{The probability that a credible interval holds.}
+
+\item{target}{\code{"all"} the rows, or \code{"trial"} for people like the participants. \code{\link[=effect]{effect()}} has the others.}
 
 \item{sets}{How many sets to show.}
 
@@ -42,10 +50,10 @@ A data frame. \code{confint()} returns two, \code{lower} and \code{upper}, each 
 \description{
 \code{contrast()} compares each arm with the reference, averaged over the hypotheses. \code{comparison()} sets that beside
 the same contrast from the trial alone, unadjusted, and from the most probable sets. \code{confint()} bounds the
-\code{estimate}. \code{predict()} gives each person's outcome under each arm, and needs a supported set.
+\code{estimate}. \code{predict()} gives each person's outcome under each arm, and needs a set.
 }
 \examples{
-\dontshow{if (reticulate::py_module_available("adjplug")) withAutoprint(\{ # examplesIf}
+\dontshow{if (adjplug_available()) withAutoprint(\{ # examplesIf}
 fit <- fas(ToothGrowth, "supp", "len", data.frame(arm = c("OJ", "VC"), mean = c(21, 17), sd = 7, n = 100))
 comparison(fit, reference = "VC")
 confint(fit, level = 0.9)

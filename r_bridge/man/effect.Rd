@@ -2,8 +2,6 @@
 % Please edit documentation in R/effect.R
 \name{effect}
 \alias{effect}
-\alias{tidy.adjplug_effect}
-\alias{confint.adjplug_effect}
 \title{The effect, with its interval}
 \usage{
 effect(
@@ -19,21 +17,20 @@ effect(
   weights = NULL,
   progress = NULL
 )
-
-\method{tidy}{adjplug_effect}(x, ...)
-
-\method{confint}{adjplug_effect}(object, parm, level = object$level, ...)
 }
 \arguments{
 \item{found}{A result of \code{\link[=ldp]{ldp()}}, \code{\link[=audit]{audit()}} or \code{\link[=fas]{fas()}}.}
 
-\item{data}{The data frame that was searched, or another with the same columns. A result holds no rows.}
+\item{data}{The data frame or survey design that was searched, or another with the same columns. A result holds
+no rows.}
 
 \item{...}{Further options of the Python function. An option left at \code{NULL} takes Python's default.}
 
-\item{measure}{\code{"difference"}, \code{"ratio"} or \code{"odds_ratio"}.}
+\item{measure}{\code{"difference"}, \code{"ratio"} or \code{"odds_ratio"}. A time to an event also has \code{"hazard_ratio"} and
+\code{"restricted_mean"}.}
 
-\item{target}{Whom the effect is about: \code{"all"}, \code{"treated"}, \code{"untreated"} or \code{"overlap"}.}
+\item{target}{Whom the effect is about: \code{"all"}, \code{"treated"}, \code{"untreated"} or \code{"overlap"}. After \code{\link[=fas]{fas()}},
+\code{"trial"} is the people who are like its participants.}
 
 \item{arm, reference}{The two values of the exposure to compare. By default, the treated with the control, or for a
 numeric exposure one unit more with what each row had.}
@@ -45,14 +42,11 @@ numeric exposure one unit more with what each row had.}
 \item{weights}{Frequency counts. By default, the column that the search was given.}
 
 \item{progress}{Whether a long run shows a progress bar.}
-
-\item{x, object}{An effect.}
-
-\item{parm}{Unused.}
 }
 \value{
 A list of class \code{adjplug_effect}, with \code{estimate}, \code{lower}, \code{upper}, \code{standard_error} (of the logarithm, for
-a ratio), \code{p_value}, and \code{means}: the target's mean outcome under each arm. \code{\link[generics:tidy]{tidy()}} gives them as a row.
+a ratio), \code{p_value}, and \code{means}: the target's mean outcome under each arm. For a time to an event, \code{curves}
+has the adjusted risk by arm and time. See \link{effect-methods} for \code{tidy()}, \code{coef()} and \code{plot()}.
 }
 \description{
 A cross-fitted, doubly robust estimate, adjusted for a result's set. Its models find curves, steps and products
@@ -60,7 +54,7 @@ unaided. It refuses a target that it could only extrapolate to, and names one th
 witness, the interval allows for the bias that may be left.
 }
 \examples{
-\dontshow{if (reticulate::py_module_available("adjplug")) withAutoprint(\{ # examplesIf}
+\dontshow{if (adjplug_available()) withAutoprint(\{ # examplesIf}
 found <- ldp(ToothGrowth, "supp", "len", pretreatment = "dose", assume_no_hidden_confounders = TRUE)
 effect(found, ToothGrowth, arm = "OJ")
 \dontshow{\}) # examplesIf}

@@ -21,14 +21,23 @@ fas(
   numeric = NULL,
   prior = "default",
   weights = NULL,
+  horizon = NULL,
+  cause = NULL,
+  cluster = NULL,
+  survey_weights = NULL,
+  strata = NULL,
+  sampling_units = NULL,
   rng = NULL,
   progress = NULL
 )
 }
 \arguments{
-\item{data}{A data frame or tibble. Missing values, factors, text, logicals and dates are read as they are.}
+\item{data}{A data frame or tibble, or a design from \code{survey::svydesign()}. Missing values, factors, text, logicals
+and dates are read as they are.}
 
-\item{exposure, outcome}{Column names.}
+\item{exposure}{A column's name.}
+
+\item{outcome}{A column's name, or a time to an event such as \code{Surv(time, status)}: see \code{\link[=Survival]{Survival()}}.}
 
 \item{trial}{A \code{\link[=trial]{trial()}}, anything that \code{trial()} takes, or an unnamed list of trials of one question.}
 
@@ -54,6 +63,15 @@ only refute a set.}
 
 \item{weights}{Frequency counts: the name of a column, or one count per row.}
 
+\item{horizon}{The time by which the event counts. By default, that to which a fifth of each arm is followed.}
+
+\item{cause}{The event that counts, if there are several.}
+
+\item{cluster}{The column whose values say which rows belong together, such as a person's visits. By default an
+identifier whose rows are plainly not independent is taken for it, and \code{FALSE} turns that off.}
+
+\item{survey_weights, strata, sampling_units}{The columns of a survey's design. A result remembers them and \code{cluster}.}
+
 \item{rng}{The seed of the posterior draws. R's own random state is not used.}
 
 \item{progress}{Whether a long run shows a progress bar.}
@@ -61,8 +79,13 @@ only refute a set.}
 \value{
 A list of class \code{adjplug_fas}; see \code{\link[=effect]{effect()}}, \link{results} and \code{\link[=contrast]{contrast()}} for its methods.
 \itemize{
-\item \code{verdict}: \code{"supported"}, \code{"none_exists"} or \code{"undetermined"}.
-\item \code{adjustment_set}: when supported, the names to adjust for or \code{character(0)}; otherwise \code{NULL}.
+\item \code{verdict}: \code{"supported"}, or \code{"compatible"} if the trial agrees with the set but is too small to bound its bias,
+with a set; \code{"none_exists"} or \code{"undetermined"} without.
+\item \code{adjustment_set}: the names to adjust for, \code{character(0)} to adjust for nothing, or \code{NULL} for no answer.
+\item \code{bias}: the best set's difference less the trial's, as its \code{estimate}, \code{error} and 95\% \code{bound}. For an event,
+\code{ratio_bound} is the factor by which its risk ratio may be off.
+\item \code{precedence}: for each candidate, the probability that it precedes the exposure. \code{doubtful} names the columns on
+whose order the answer turns, and \code{undeclared} those that \code{pretreatment} left out.
 \item \code{estimate}: a row per arm and a column per outcome level, or one called \code{mean}; or \code{NULL}.
 \item \code{ranking}: each hypothesis with its probability and its own estimate.
 \item \code{inclusion}, \code{no_set_probability} and \code{empty_strata}.
@@ -75,7 +98,7 @@ Scores each set by how well the data, adjusted for it, predicts a trial's publis
 (Triantafillou and Cooper 2021), beside the hypothesis that no set exists.
 }
 \examples{
-\dontshow{if (reticulate::py_module_available("adjplug")) withAutoprint(\{ # examplesIf}
+\dontshow{if (adjplug_available()) withAutoprint(\{ # examplesIf}
 set.seed(1)
 records <- data.frame(old = runif(5000) < 0.5)
 records$drug <- runif(5000) < 0.2 + 0.6 * records$old

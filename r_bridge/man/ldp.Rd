@@ -22,14 +22,23 @@ ldp(
   ci_test = "auto",
   alpha = NULL,
   weights = NULL,
+  horizon = NULL,
+  cause = NULL,
+  cluster = NULL,
+  survey_weights = NULL,
+  strata = NULL,
+  sampling_units = NULL,
   resamples = NULL,
   progress = NULL
 )
 }
 \arguments{
-\item{data}{A data frame or tibble. Missing values, factors, text, logicals and dates are read as they are.}
+\item{data}{A data frame or tibble, or a design from \code{survey::svydesign()}. Missing values, factors, text, logicals
+and dates are read as they are.}
 
-\item{exposure, outcome}{Column names.}
+\item{exposure}{A column's name.}
+
+\item{outcome}{A column's name, or a time to an event such as \code{Surv(time, status)}: see \code{\link[=Survival]{Survival()}}.}
 
 \item{...}{Further options of the Python function. An option left at \code{NULL} takes Python's default.}
 
@@ -57,6 +66,15 @@ only refute a set.}
 
 \item{weights}{Frequency counts: the name of a column, or one count per row.}
 
+\item{horizon}{The time by which the event counts. By default, that to which a fifth of each arm is followed.}
+
+\item{cause}{The event that counts, if there are several.}
+
+\item{cluster}{The column whose values say which rows belong together, such as a person's visits. By default an
+identifier whose rows are plainly not independent is taken for it, and \code{FALSE} turns that off.}
+
+\item{survey_weights, strata, sampling_units}{The columns of a survey's design. A result remembers them and \code{cluster}.}
+
 \item{resamples}{How many resamples to draw, to report how stable each column's role and membership are.}
 
 \item{progress}{Whether a long run shows a progress bar.}
@@ -71,6 +89,7 @@ are only guesses, and \code{followers} the declared columns that seem to follow 
 \item \code{evidence}: the witnesses and the bias that they point to, for \code{best_set}, which is for inspection only. The bias
 times \code{unit} is in the effect's own units, as \code{tolerance} is. \code{failed_controls} refute the set.
 \item \code{advice} and \code{candidate_sets} when there is no answer; \code{stability}.
+\item \code{design}: the columns for \code{cluster} and a survey. \code{outcome$horizon}, for a time to an event.
 \item \code{rows_used}, \code{rows_lost}, and \code{gaps}: how many rows lack each column.
 \item \code{set_aside}: why each unused column could not be used. \code{readings}: how each doubtful one was read.
 }
@@ -80,7 +99,7 @@ Local discovery by partitioning (Maasch et al. 2024) gives each column a role ar
 outcome. A set is returned when the data holds evidence for it, or under an assumption that you make.
 }
 \examples{
-\dontshow{if (reticulate::py_module_available("adjplug")) withAutoprint(\{ # examplesIf}
+\dontshow{if (adjplug_available()) withAutoprint(\{ # examplesIf}
 set.seed(1)
 study <- data.frame(age = rnorm(5000), distance = rnorm(5000), genes = rnorm(5000))
 study$dose <- study$age + study$distance + rnorm(5000)

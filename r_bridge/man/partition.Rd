@@ -12,13 +12,22 @@ partition(
   ci_test = "auto",
   alpha = NULL,
   weights = NULL,
+  horizon = NULL,
+  cause = NULL,
+  cluster = NULL,
+  survey_weights = NULL,
+  strata = NULL,
+  sampling_units = NULL,
   progress = NULL
 )
 }
 \arguments{
-\item{data}{A data frame or tibble. Missing values, factors, text, logicals and dates are read as they are.}
+\item{data}{A data frame or tibble, or a design from \code{survey::svydesign()}. Missing values, factors, text, logicals
+and dates are read as they are.}
 
-\item{exposure, outcome}{Column names.}
+\item{exposure}{A column's name.}
+
+\item{outcome}{A column's name, or a time to an event such as \code{Surv(time, status)}: see \code{\link[=Survival]{Survival()}}.}
 
 \item{...}{Further options of the Python function. An option left at \code{NULL} takes Python's default.}
 
@@ -27,6 +36,15 @@ partition(
 \item{alpha}{The level of the tests of independence.}
 
 \item{weights}{Frequency counts: the name of a column, or one count per row.}
+
+\item{horizon}{The time by which the event counts. By default, that to which a fifth of each arm is followed.}
+
+\item{cause}{The event that counts, if there are several.}
+
+\item{cluster}{The column whose values say which rows belong together, such as a person's visits. By default an
+identifier whose rows are plainly not independent is taken for it, and \code{FALSE} turns that off.}
+
+\item{survey_weights, strata, sampling_units}{The columns of a survey's design. A result remembers them and \code{cluster}.}
 
 \item{progress}{Whether a long run shows a progress bar.}
 }
@@ -37,7 +55,7 @@ A character vector of roles, named by column.
 The confounders that this finds are a candidate set, not an answer. For an answer, use \code{\link[=ldp]{ldp()}}.
 }
 \examples{
-\dontshow{if (reticulate::py_module_available("adjplug")) withAutoprint(\{ # examplesIf}
+\dontshow{if (adjplug_available()) withAutoprint(\{ # examplesIf}
 partition(iris, "Petal.Length", "Petal.Width")
 \dontshow{\}) # examplesIf}
 }

@@ -25,7 +25,7 @@
 \arguments{
 \item{x, object}{A result.}
 
-\item{response}{\code{"outcome"} gives the outcome on the exposure and the set, for \code{\link[=lm]{lm()}} and \code{\link[=glm]{glm()}}.
+\item{response}{\code{"outcome"} gives the outcome on the exposure and the set, for \code{\link[=lm]{lm()}}, \code{\link[=glm]{glm()}} and \code{coxph()}.
 \code{"exposure"} gives the exposure on the set, for MatchIt or a propensity model.}
 
 \item{...}{For \code{plot()}, options of Python's \code{adjplug.plots.plot}. Otherwise unused.}
@@ -43,7 +43,7 @@ a row per column for \code{\link[=ldp]{ldp()}}, per hypothesis for \code{\link[=
 set to a model, and is an error of class \code{adjplug_not_identified} when there is no set.
 }
 \examples{
-\dontshow{if (reticulate::py_module_available("adjplug")) withAutoprint(\{ # examplesIf}
+\dontshow{if (adjplug_available()) withAutoprint(\{ # examplesIf}
 found <- ldp(ToothGrowth, "supp", "len", pretreatment = "dose", assume_no_hidden_confounders = TRUE)
 tidy(found)
 lm(formula(found), ToothGrowth)

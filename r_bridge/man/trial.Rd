@@ -41,7 +41,7 @@ An object of class \code{adjplug_trial}, for \code{\link[=fas]{fas()}}.
 A trial's published results
 }
 \examples{
-\dontshow{if (reticulate::py_module_available("adjplug")) withAutoprint(\{ # examplesIf}
+\dontshow{if (adjplug_available()) withAutoprint(\{ # examplesIf}
 trial(rbind(drug = c(yes = 19, no = 184), placebo = c(yes = 10, no = 207)),
       marginals = list(diabetes = c(no = 420, yes = 0), age = c(drug = "53 (46-61)", placebo = "52 (45-61)")))
 trial(data.frame(arm = c("drug", "placebo"), mean = c(5.1, 4.2), sd = 2, n = 150), adherence = c(drug = 0.8))

@@ -75,7 +75,7 @@ An object of class \code{adjplug_trial}, for \code{\link[=fas]{fas()}}.
 A trial that prints an effect, or risks with intervals
 }
 \examples{
-\dontshow{if (reticulate::py_module_available("adjplug")) withAutoprint(\{ # examplesIf}
+\dontshow{if (adjplug_available()) withAutoprint(\{ # examplesIf}
 trial_from_effect("RR", 0.69, c(0.54, 0.89), arm = "drug", reference = "placebo",
                   subgroups = list(age = list("<65" = c(0.62, 0.45, 0.86), ">=65" = c(0.8, 0.54, 1.18))))
 trial_from_risks(list(drug = c(0.42, 0.35, 0.49), placebo = c(0.56, 0.50, 0.62)), participants = 686)

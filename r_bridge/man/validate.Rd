@@ -22,7 +22,7 @@ Applies the generalized adjustment criterion, and asks dagitty and pcalg for the
 is not installed, or is known to get such a case wrong, is reported as not checked.
 }
 \examples{
-\dontshow{if (reticulate::py_module_available("adjplug")) withAutoprint(\{ # examplesIf}
+\dontshow{if (adjplug_available()) withAutoprint(\{ # examplesIf}
 graph <- "dag { drug [exposure]  stroke [outcome]  age -> {drug stroke}  drug -> pressure -> stroke }"
 validate("age", graph)
 validate(c("age", "pressure"), graph)$reason

@@ -61,7 +61,7 @@ def test_r_cmd_check_with_the_examples_and_testthat(tarball, tmp_path):
         CI="true",  # testthat may not skip
         _R_CHECK_FORCE_SUGGESTS_="false",  # pcalg is optional
     )
-    assert not re.search("WARNING|ERROR", log), log
+    assert not re.search("WARNING|ERROR|NOTE", log), log
     assert re.search(
         r"FAIL 0 \| WARN 0 \| SKIP 0 \| PASS \d+", (tmp_path / "adjplug.Rcheck/tests/testthat.Rout").read_text()
     )
@@ -105,6 +105,44 @@ def test_r_gives_pythons_answers(r, library, study, tmp_path, route):
     np.testing.assert_allclose(from_r["estimate"], fit.estimate)
     np.testing.assert_allclose(from_r["ranking"], fit.ranking["probability"])
     assert (from_r["none"], from_r["empty"]) == ({"adjustment_set": None}, {"adjustment_set": []})
+
+
+DESIGNS = """
+library(survival)
+data <- read.csv("cohort.csv")
+survey <- survey::svydesign(~block, strata = ~region, weights = ~w, data = data, nest = TRUE)
+found <- ldp(survey, "x", Surv(time, factor(status)), horizon = 1, cause = 1, pretreatment = "age",
+             assume_no_hidden_confounders = TRUE)
+printed <- trial_from_effect("HR", 0.65, c(0.5, 0.85), arm = 1, reference = 0, marginals = list(age = "0.2 (0.9)"))
+fit <- fas(data[1:5], "x", Survival("time", "status"), printed, horizon = 1, cause = 1, pretreatment = "age")
+ends <- function(effect) unname(c(coef(effect), confint(effect)))
+c(
+  unlist(lapply(c("ratio", "hazard_ratio", "restricted_mean"), function(m) ends(effect(found, survey, measure = m)))),
+  ends(effect(fit, data, target = "trial")), ends(carry_over(fit, data, "cost")), unname(fit$bias[["bound"]])
+)
+"""
+
+
+def test_r_gives_pythons_numbers_for_a_survey_of_times_and_for_a_printed_trial(r, tmp_path):
+    rng, rows = np.random.default_rng(0), np.arange(1_500)
+    age = rng.integers(-16, 17, len(rows)) / 8  # eighths pass through text unchanged
+    x = (rng.logistic(age) > 0).astype(int)
+    ends = rng.exponential([np.full(len(x), 4), np.exp(0.5 * x - 0.5 * age), np.full(len(x), 4)])
+    data = pd.DataFrame({"age": age, "x": x, "time": np.ceil(64 * ends.min(0)) / 64, "status": ends.argmin(0)})
+    data = data.assign(cost=x + age + rows % 7, w=1 + rows % 4 / 2, region=rows % 5, block=rows % 41)
+    data.to_csv(tmp_path / "cohort.csv", index=False)
+    adjplug.r.expose()
+    from_r = r(f"function(folder) {{ kept <- setwd(folder); on.exit(setwd(kept)); {DESIGNS} }}")(str(tmp_path))
+
+    outcome = adjplug.Survival("time", "status", horizon=1, cause=1)
+    design = {"survey_weights": "w", "strata": "region", "sampling_units": "block"}
+    found = adjplug.ldp(data, "x", outcome, pretreatment="age", assume_no_hidden_confounders=True, **design)
+    printed = adjplug.Trial.from_effect("HR", 0.65, (0.5, 0.85), arm=1, reference=0, marginals={"age": "0.2 (0.9)"})
+    fit = adjplug.fas(data.iloc[:, :5], "x", outcome, printed, pretreatment="age")
+    effects = [found.effect(data, measure=measure) for measure in ("ratio", "hazard_ratio", "restricted_mean")]
+    effects += [fit.effect(data, target="trial"), fit.carry_over(data, "cost")]
+    numbers = [number for one in effects for number in (one.estimate, one.lower, one.upper)]
+    np.testing.assert_allclose(list(from_r), [*numbers, fit.bias.bound])
 
 
 def test_exposed_results_have_their_methods_and_conditions(r):

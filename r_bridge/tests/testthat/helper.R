@@ -1,5 +1,5 @@
 needs_python <- function() {
-  if (!nzchar(Sys.getenv("CI"))) skip_if_not(reticulate::py_module_available("adjplug"), "Python has no adjplug")
+  if (!nzchar(Sys.getenv("CI"))) skip_if_not(adjplug_available(), "Python has no adjplug")
 }
 
 # The effect of x on y is 1. age confounds, distance is an instrument, and genes cause only the outcome.

@@ -34,3 +34,31 @@ test_that("an effect takes its options, prints and tidies, after saveRDS too", {
   expect_equal(tidy(ratio)$estimate, ratio$estimate)
   expect_error(effect(ldp(data, "x", "y"), data), class = "adjplug_not_identified")
 })
+
+test_that("an effect reads like a model, under broom's names", {
+  data <- study()
+  found <- assumed(data, c("age", "genes"))
+  slope <- effect(found, data)
+  row <- tidy(slope, conf.level = 0.9)
+  expect_named(row[1:7], c("term", "estimate", "std.error", "statistic", "p.value", "conf.low", "conf.high"))
+  expect_equal(coef(slope), c(x = row$estimate))
+  expect_equal(c(row$conf.low, row$conf.high), unname(confint(slope, level = 0.9)))
+  expect_equal(row$statistic, row$estimate / row$std.error)
+  expect_equal(c(glance(slope)$nobs, nobs(slope), glance(found)$n.adjusted), c(4000, 4000, 2))
+  expect_identical(tidy(effect(ldp(data, "x", "y"), data))$statistic, NA_real_)
+  expect_identical(glance(ldp(data[c("x", "y")], "x", "y"))$n.adjusted, NA_integer_)
+  plot(slope, file = figure <- tempfile(fileext = ".svg"))
+  expect_match(readLines(figure), "The effect of x on y", all = FALSE)
+})
+
+test_that("the set goes to MatchIt, glm and marginaleffects in a line each", {
+  set.seed(1)
+  age <- runif(4000, -2, 2)
+  data <- transform(arms(age^2 / 2 - 2, age = age, ward = sample(1:3, 4000, TRUE)), y = as.integer(y > -1))
+  found <- assumed(data, c("age", "ward"), require = "ward")
+  matched <- MatchIt::match.data(MatchIt::matchit(formula(found, "exposure"), data, method = "subclass", subclass = 20))
+  treated <- effect(found, data, target = "treated")$estimate
+  expect_equal(coef(lm(y ~ x, matched, weights = weights))[["x"]], treated, tolerance = 0.15)
+  averaged <- marginaleffects::avg_comparisons(glm(formula(found), binomial, data), variables = "x")
+  expect_equal(averaged$estimate, effect(found, data)$estimate, tolerance = 0.15)
+})

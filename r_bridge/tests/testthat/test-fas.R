@@ -19,7 +19,7 @@ test_that("the set, the estimate and its interval come back", {
   expect_equal(sum(tidy(fit)$probability), 1)
   expect_identical(tidy(fit)$set[[1]], "old")
   expect_equal(coef(glm(formula(fit), gaussian, records))[["drugstatin"]], 0.1, tolerance = 0.25)
-  expect_output(print(summary(fit)), "Supported: adjust for old.*no set exists")
+  expect_output(print(summary(fit)), "Compatible: adjust for old.*no set exists")
 })
 
 test_that("no set is NULL, and a needless one is empty", {
@@ -60,4 +60,31 @@ test_that("a bad trial is refused", {
   expect_error(trial(prop.table(counts)), "share or a percentage", class = "adjplug_data_error")
   expect_error(trial(counts, list(old = c(420, 0))), "need names")
   expect_error(fas(records, "drug", "pain", t(counts)), "placebo", class = "adjplug_data_error")
+})
+
+test_that("a small trial is compatible, and says how large the bias may be", {
+  small <- fas(records, "drug", "pain", counts / 10, pretreatment = "old")
+  expect_identical(small[c("verdict", "adjustment_set", "undeclared")],
+                   list(verdict = "compatible", adjustment_set = "old", undeclared = "weight"))
+  expect_named(small$bias, c("estimate", "error", "bound"))
+  expect_gt(small$bias[["bound"]], small$tolerance)
+  expect_identical(fas(records, "drug", "pain", counts * 10)$verdict, "supported")
+  expect_gt(small$ratio_bound, fit$ratio_bound)
+  expect_named(small$precedence, "old")
+  expect_identical(all.vars(formula(small)), c("pain", "drug", "old"))
+})
+
+test_that("the trial's population and another outcome can be asked of a saved result", {
+  records$falls <- as.integer(runif(8000) < 0.1 + 0.3 * records$old * (records$drug == "statin"))
+  young <- rbind(placebo = c("0" = 1800, "1" = 200), statin = c("0" = 1600, "1" = 400))
+  selected <- fas(records, "drug", "pain", trial(young, list(old = c("FALSE" = 4000, "TRUE" = 0))), pretreatment = "old")
+  saveRDS(selected, file <- tempfile())
+  saved <- readRDS(file)
+  theirs <- effect(saved, records, measure = "ratio", target = "trial")
+  expect_equal(theirs$estimate, 2, tolerance = 0.1)
+  ends <- c("estimate", "lower", "upper")
+  expect_equal(unlist(subset(contrast(saved, "ratio", target = "trial"), outcome == 1)[ends]), unlist(theirs[ends]))
+  saveRDS(carry_over(saved, records, "falls"), file)
+  expect_equal(tidy(readRDS(file))$estimate, 0.15, tolerance = 0.15)
+  expect_error(carry_over(ldp(records, "drug", "pain"), records, "falls"), "result of fas")
 })
