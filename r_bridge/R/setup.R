@@ -18,8 +18,9 @@ python_folder <- function() system.file("python", package = "adjplug")
 # A clone on a system without symbolic links has none.
 has_python_code <- function() dir.exists(file.path(python_folder(), "adjplug"))
 
+# adjplug.toml is pyproject.toml, under a name that no tool takes for a second project.
 python_needs <- function() {
-  project <- paste(readLines(file.path(python_folder(), "pyproject.toml")), collapse = "\n")
+  project <- paste(readLines(file.path(python_folder(), "adjplug.toml")), collapse = "\n")
   strings <- function(pattern) {
     entry <- regmatches(project, regexpr(pattern, project, perl = TRUE))
     gsub('"', "", regmatches(entry, gregexpr('"[^"]*"', entry))[[1]])
