@@ -54,7 +54,9 @@ def test_each_saved_object_answers_as_it_did_when_saved(read, name):
     pdf(tempfile()); for (o in s$saved) if (inherits(o, "adjplug_result")) plot(o); dev.off()
     found <- lapply(names(s$answers), function(name) {
       said <- Filter(Negate(is.null), s$answers[[name]])
-      all.equal(said, lapply(ask[names(said)], function(f) f(s$saved[[name]])), tolerance = 1e-5)
+      now <- lapply(ask[names(said)], function(f) f(s$saved[[name]]))
+      if (inherits(s$saved[[name]], "adjplug_effect")) now$tidy <- now$tidy[names(said$tidy)] # it has broom's too
+      all.equal(said, now, tolerance = 1e-5)
     })
     stopifnot("crude" %in% alternatives(s$saved$undetermined, s$data)$adjustment)
     stopifnot(abs(effect(s$saved$ldp, s$data)$estimate - 1) < 0.2, !fas(s$data, "x", "y", s$saved$trial)$selected)
