@@ -171,3 +171,13 @@ def test_an_effects_reference_is_the_reference_whatever_the_labels():
     data = confounded().assign(x=lambda rows: np.where(rows.x, "A", "B"))
     fit = fas(data, "x", "y", Trial.from_effect("difference", 0.2, (0.15, 0.25), arm="A", reference="B"))
     assert contrast(fit)[0] == fit.effect(data).estimate == pytest.approx(0.2, abs=0.02)
+
+
+def test_where_covariates_act_alike_in_both_arms_a_doubled_risk_is_no_bias():
+    rng = np.random.default_rng(0)
+    age = rng.integers(-1, 2, 40_000)
+    x = (rng.random(len(age)) < expit(0.6 * age)).astype(int)
+    data = pd.DataFrame({"x": x, "y": rng.random(len(age)) < expit(0.5 * age - 0.4 * x - 2.5), "age": age})
+    risks = expit(np.add.outer([0, -0.4], [-3, -2.5, -2])).mean(1)
+    fit = fas(data, "x", "y", trial_of(2 * risks, 1_500), pretreatment="age")
+    assert fit.estimate[True].tolist() == pytest.approx(risks, rel=0.1)

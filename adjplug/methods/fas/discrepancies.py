@@ -33,7 +33,6 @@ class Version(NamedTuple):
 
 # The bold prior: sizes of bias with their shares, and what else may be so.
 BIASES = {0.09: 0.33, 0.27: 0.45, 0.8: 0.22}
-LEVEL_BIAS = 0.85  # as a share of the contrast's
 USUAL = (Version(0.81), Version(0.04, lift=0.25), Version(0.02, lift=0.8), Version(0.13, selected=True))
 # The wary one, with `bias` and `level` in the trial's standard errors. Three normals make the rule's Student's t.
 WARY_BIASES = {0.75 * BIAS_SCALE: 0.45, 1.75 * BIAS_SCALE: 0.42, 6 * BIAS_SCALE: 0.12}
@@ -47,16 +46,19 @@ POSSIBLE = (
 )
 
 MISFIT = 0.3  # the variance that a fitted model's own error adds, times the rows in the arm
+FAINT = 0.02  # covariates that move the outcome less, in standard deviations, say little about a hidden one
+LEAST_CROSSING = 0.2
 SHARED = 0.99  # the correlation of a set's bias between two populations that have nobody in common
 TILT = 0.55  # the typical log odds by which an unreported selection favours a covariate's level
 UNSEEN_SHIFT = 0.05  # what selection on unmeasured variables adds, in standard deviations
 AFTER_REPORTING = 0.3  # the part of that variance which is left when a trial gives its baseline table
 
 
-def bold(unbiased: float) -> list[Version]:
+def bold(unbiased: float, crossing: float) -> list[Version]:
+    """`crossing` is the size of a bias common to all arms, as a share of the contrasts'."""
     sizes = {0.0: unbiased} | {size: (1 - unbiased) * share for size, share in BIASES.items()}
     return [
-        people._replace(prior=people.prior * share, bias=size, level=LEVEL_BIAS * size)
+        people._replace(prior=people.prior * share, bias=size, level=crossing * size)
         for (size, share), people in product(sizes.items(), USUAL)
     ]
 
@@ -88,7 +90,8 @@ class Discrepancies:
         response = rows.columns[rows.outcome].responses()[-1]
         size = rows.sampling.effective_size(response) if rows.sampling.has_design else rows.size
         self.misfit = np.kron(linked, np.kron(np.diag(MISFIT / (shares * size)), splits))
-        moves = TILT * selection_effects(rows, names, results).reshape(-1, len(contrasts))
+        moves = selection_effects(rows, names, results)
+        self.crossing, moves = crossing(moves), TILT * moves.reshape(-1, len(contrasts))
         self.selection = moves.T @ moves + UNSEEN_SHIFT**2 * np.kron((1 + np.eye(count)) / 2, splits)
         self.unreported = np.array([1.0 if one is None else AFTER_REPORTING for one in cohorts.trials])
 
@@ -97,6 +100,21 @@ class Discrepancies:
         misfit, bias, level = (sight.slopes @ one @ sight.slopes.T for one in (self.misfit, self.bias, self.level))
         selection = np.tensordot(self.unreported, sight.by_trial @ self.selection @ sight.by_trial.mT, 1)
         return np.array([misfit + sight.doubts @ sight.doubts.T, bias, level, sight.lifts @ sight.lifts.T, selection])
+
+
+def crossing(moves: np.ndarray) -> float:
+    """How differently the covariates act in different arms, from 0 for alike to 1 for unrelated.
+
+    A hidden confounder that acts alike in all arms biases them in opposite ways, and leaves their common level. It is
+    taken to resemble the measured ones.
+    """
+    common = moves.mean(1, keepdims=True)
+    alike, apart = moves.shape[1] * np.sum(common**2), np.sum((moves - common) ** 2) / max(moves.shape[1] - 1, 1)
+    return (
+        1.0
+        if moves.shape[1] == 1
+        else float(np.clip(np.sqrt((apart + FAINT**2 / 4) / (alike + FAINT**2)), LEAST_CROSSING, 1))
+    )
 
 
 def relative_sizes(results: Results, cohorts: Cohorts, rows: Table) -> np.ndarray:

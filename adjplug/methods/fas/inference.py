@@ -161,7 +161,7 @@ class Inference:
     def combine(self) -> Posterior:
         """Trials and rows together, over all hypotheses."""
         scorer, truths, some_set = self.scorer, self.truths, self.prior.some_set
-        versions = bold(some_set)
+        versions = bold(some_set, scorer.discrepancies.crossing)
         logs = self.weighed(scorer.log_scores(truths, versions), versions)
         centres = middle(scorer.draws(truths, versions, logs, self.rng))
         if not isinstance(scorer.scale, Means):

@@ -55,7 +55,11 @@ class RegressionSearch:
         return self.hypotheses(1.0)
 
     def sampled(self, scorer: Scorer) -> Hypotheses:
-        required, odds, versions = self.prior.required, self.prior.precedence.log_odds, bold(self.prior.some_set)
+        required, odds, versions = (
+            self.prior.required,
+            self.prior.precedence.log_odds,
+            bold(self.prior.some_set, scorer.discrepancies.crossing),
+        )
         certain = [required, self.prior.baseline, required | (odds > -1), np.ones_like(required)]
         self.meet(np.vstack([*certain, self.prior.draw(FIRST_ROUND, self.rng)]))
         proposals: list[np.ndarray] = []
