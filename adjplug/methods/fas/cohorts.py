@@ -67,12 +67,7 @@ class Cohorts:
         covariance = own / np.maximum(own[self.owners], 1e-300) @ own.T
         return covariance * (self.owners[:, None] == self.owners)
 
-    def likeness(self) -> np.ndarray:
-        """The covariance between populations of something that varies with their people.
-
-        Two trials share it as far as their people are alike, and a trial has the mean of its subgroups'.
-        """
-        finding = np.append(0, np.flatnonzero(self.of_finding))  # of each population but the first
-        whole = self.shares[np.append(0, self.of_finding[self.owners[finding[1:]]])]
-        within = (self.overlaps - (self.owners[:, None] == self.owners))[np.ix_(finding, finding)]
-        return np.array([np.minimum(one, whole).sum(1) for one in whole]) + within
+    def departures(self) -> np.ndarray:
+        """The same between populations, for how far each one's mean is from its own trial's."""
+        finding = np.append(0, np.flatnonzero(self.of_finding))
+        return (self.overlaps - (self.owners[:, None] == self.owners))[np.ix_(finding, finding)]

@@ -48,7 +48,7 @@ POSSIBLE = (
 MISFIT = 0.3  # the variance that a fitted model's own error adds, times the rows in the arm
 FAINT = 0.02  # covariates that move the outcome less, in standard deviations, say little about a hidden one
 LEAST_CROSSING = 0.2
-SHARED = 0.99  # the correlation of a set's bias between two populations that have nobody in common
+UNEVEN = 0.05  # the variance of a bias between a trial's two halves, as a share of its square
 TILT = 0.55  # the typical log odds by which an unreported selection favours a covariate's level
 UNSEEN_SHIFT = 0.05  # what selection on unmeasured variables adds, in standard deviations
 AFTER_REPORTING = 0.3  # the part of that variance which is left when a trial gives its baseline table
@@ -79,7 +79,7 @@ class Discrepancies:
     def __init__(self, results: Results, cohorts: Cohorts, rows: Table, names: Sequence[Name]) -> None:
         count, splits = len(results.arms), np.eye(results.scale.observed.shape[1])
         shares = rows.sampling.mean(rows.columns[rows.exposure].responses())[results.arms]
-        linked = SHARED + (1 - SHARED) * cohorts.likeness()
+        linked = 1 + UNEVEN * cohorts.departures()
         # Only the people outside an arm can bias its estimate: the others' outcomes under it are seen.
         outside, together = np.outer(1 - shares, 1 - shares), np.full((count, count), 1 / count)
         self.contrasts = contrasts = np.kron(2 * outside * (np.eye(count) - together * (count > 1)), splits)
