@@ -19,7 +19,9 @@ class Alternatives(pd.DataFrame):
     def plot(self, **options: Any) -> Any:
         from adjplug.plots import plot_alternatives  # matplotlib loads only when asked for
 
-        return plot_alternatives(self, **self.attrs | options)
+        return plot_alternatives(
+            self, **{name: self.attrs[name] for name in ("title", "measure") if name in self.attrs} | options
+        )
 
 
 def attempt(members: tuple[Name, ...], estimate: Callable[[], Effect]) -> dict[str, Any]:
@@ -30,12 +32,14 @@ def attempt(members: tuple[Name, ...], estimate: Callable[[], Effect]) -> dict[s
     return {"set": members, "estimate": effect.estimate, "lower": effect.lower, "upper": effect.upper, "note": ""}
 
 
-def side_by_side(rows: dict[str, dict[str, Any]], exposure: Name, outcome: Name, measure: str) -> Alternatives:
+def side_by_side(
+    rows: dict[str, dict[str, Any]], exposure: Name, outcome: Name, measure: str, **asked: Any
+) -> Alternatives:
     candidates = [row for label, row in rows.items() if label.startswith("candidate")]
     if len(candidates) > 1:
         ends = np.min([row["lower"] for row in candidates]), np.max([row["upper"] for row in candidates])
         note = "The range over the candidate sets."
         rows = rows | {SPAN: {"set": None, "estimate": np.nan, "lower": ends[0], "upper": ends[1], "note": note}}
     frame = Alternatives(list(rows.values()), pd.Index(list(rows), name="adjustment"))
-    frame.attrs = {"title": f"The effect of {exposure} on {outcome}", "measure": measure}
+    frame.attrs = {"title": f"The effect of {exposure} on {outcome}", "measure": measure, **asked}
     return frame

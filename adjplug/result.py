@@ -8,23 +8,25 @@ from functools import partial
 from html import escape
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from adjplug.alternatives import Alternatives, attempt, side_by_side
-from adjplug.curves import SurvivalEffect
-from adjplug.data import Name, StudyDesign, Table, Terms, listing
+from adjplug.data import Name, StudyDesign, Table, Terms, as_pandas, listing, read_table
 from adjplug.data.door import read_again
 from adjplug.data.formula import quoted, right_side
 from adjplug.data.survival import columns_of, timed
 from adjplug.data.table import Censoring
 from adjplug.effects.effect import Effect
-from adjplug.effects.estimation import Request, estimate
+from adjplug.effects.estimation import Request, estimate, unweighted_summaries
 from adjplug.effects.gaps import rows_lost_note
 from adjplug.effects.instruments import Witnessed
+from adjplug.effects.measures import read_measure
 from adjplug.effects.survival.censoring import censored_note
-from adjplug.errors import NotIdentifiedError
+from adjplug.errors import DataError, NotIdentifiedError
 from adjplug.independence.shapes import refine
 from adjplug.progress import job
+from adjplug.writeup import baseline_of, grounds_of
 
 MOST_NAMED = 100
 
@@ -54,6 +56,7 @@ class Answer(ABC):
     counted: str = ""  # what the tests counted under that design
     cluster_was_found: bool = False  # in the data: nobody declared it
     alike: tuple[Name, ...] = ()  # categories outside the set whose rows are alike, and are not counted as clusters
+    chosen_by: str = ""  # "search", or "user" for an audit; empty if that was not recorded
 
     @abstractmethod
     def summary(self) -> str:
@@ -132,6 +135,7 @@ class Answer(ABC):
         """
         arm, reference = self._usual_arms(arm, reference)
         request = Request(
+            baseline=(baseline := partial(self._read_baseline, data, weights)),
             measure=measure,
             target=target,
             arm=arm,
@@ -143,8 +147,11 @@ class Answer(ABC):
         )
         with job("Models", progress):
             effect = self._effect(data, weights, request)
-        effect = SurvivalEffect.of(effect) if effect.outcome.is_timed else effect
-        return replace(effect, notes=(*effect.notes, *notes)) if (notes := [*self._design_notes()]) else effect
+            summaries = effect.summaries or unweighted_summaries(
+                self.read(data, effect.adjustment_set, weights), effect, self.terms, baseline()
+            )
+        summaries["grounds"] = grounds_of(self, effect)
+        return replace(effect, notes=(*effect.notes, *self._design_notes()), summaries=summaries)
 
     def alternatives(self, data: Any, **options: Any) -> Alternatives:
         """Set the crude estimate, all declared columns, each candidate set and this answer side by side.
@@ -179,9 +186,15 @@ class Answer(ABC):
                     members, partial(estimate, table, members, refine(table, members, self.terms), request)
                 )
             with suppress(NotIdentifiedError):
-                ours = partial(self.effect, data, weights=weights, arm=arms[0], reference=arms[1], **options)
-                rows[self.verdict] = attempt(self._to_estimate()[0], ours)
-        return side_by_side(rows, self.exposure, self.outcome, request.measure)
+                rows[self.verdict] = attempt(self._to_estimate()[0], partial(self._effect, data, weights, request))
+        return side_by_side(
+            rows,
+            self.exposure,
+            self.outcome,
+            read_measure(request.measure, True, True).name,
+            target=request.target,
+            level=request.level,
+        )
 
     @staticmethod
     def about(table: Table, members: Sequence[Name]) -> dict[str, Any]:
@@ -263,11 +276,33 @@ class Answer(ABC):
 
     def read(self, data: Any, members: tuple[Name, ...], weights: Any = None) -> Table:
         """The pair and these columns of a frame, each read as the search read it."""
-        kinds: dict[Name, Any] = dict.fromkeys(self.columns, "numbers") | dict.fromkeys(self.categorical, "categories")
+        weights, design = self.weighting if weights is None else weights, StudyDesign(**self.design)
+        return read_again(data, self.exposure, self.outcome, members, self._kinds, weights, design, self._unaffected())
+
+    @property
+    def _kinds(self) -> dict[Name, Any]:
+        return dict.fromkeys(self.columns, "numbers") | dict.fromkeys(self.categorical, "categories")
+
+    def _read_baseline(self, data: Any, weights: Any) -> Table | None:
+        """The set with the baseline columns that it leaves out, as far as this table has them."""
+        frame, members, kinds = as_pandas(data), self._to_estimate()[0], self._kinds
+        others = set(baseline_of(self)).intersection(frame.columns, kinds) - {*members, self.exposure, self.outcome}
+        if not others:
+            return None
         weights = self.weighting if weights is None else weights
-        return read_again(
-            data, self.exposure, self.outcome, members, kinds, weights, StudyDesign(**self.design), self._unaffected()
-        )
+        counts = None if weights is False else frame[weights] if np.ndim(weights) == 0 else weights
+        wanted = {self.exposure, *columns_of(self.outcome), *members, *others, *self.design.values()}
+        times: dict[Name, Any] = dict.fromkeys(timed(self.outcome), "numbers")
+        with suppress(DataError):  # a spoilt column that the estimate does not use must not stop it
+            return read_table(
+                *(frame.loc[:, [name in wanted for name in frame.columns]], self.exposure, self.outcome),
+                declared=members,
+                kinds=times | kinds,
+                weights=counts,
+                design=StudyDesign(**self.design),
+                progress=False,
+            ).only([*members, *others])
+        return None
 
     def formula(self) -> str:
         """A statsmodels formula for the outcome on the exposure and the set, with its categories, bends and products.

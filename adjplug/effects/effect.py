@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,8 @@ from adjplug.data import Name, listing
 from adjplug.data.outcome import Outcome
 from adjplug.effects.measures import Measure, read_measure, rounded, tails
 from adjplug.effects.reference import Doubt
+from adjplug.effects.summaries.gathering import Summaries
+from adjplug.errors import DataError
 
 WHOM = {
     "all": "everyone",
@@ -72,6 +75,9 @@ class Effect:
     doubt: Doubt | None = None  # about the set
     notes: tuple[str, ...] = ()
     curves: pd.DataFrame | None = None
+    summaries: Summaries | None = None  # of the rows, for the write-up
+
+    _write_up: ClassVar[Any]  # tables, figures and the report lie above this layer, so `adjplug.writeup` fills this in
 
     @property
     def estimate(self) -> float:
@@ -125,6 +131,92 @@ class Effect:
             under = " and ".join(f"{rounded(mean)} under {arm}" for arm, mean in reversed(self.means.items()))
             lines.append(f"Among them {what if self.measure == 'restricted_mean' else self.outcome} would be {under}.")
         return "\n".join([*lines, *self.notes])
+
+    def balance(self, *, levels: bool = False) -> pd.DataFrame:
+        """How far each baseline column differs between the arms, before and after weighting.
+
+        Parameters
+        ----------
+        levels : bool
+            Give a row for each level of a category, and for each column's gaps, with the arms' means.
+
+        Returns
+        -------
+        DataFrame
+            A row per column, with its standardised difference `before` and `after`, and whether it is `adjusted` for.
+            A category shows its worst level. For a dose the numbers are correlations. `plot()` draws a Love plot.
+
+        Examples
+        --------
+        >>> import adjplug
+        >>> from adjplug import simulate
+        >>> data = simulate.linear_gaussian(simulate.ten_node_graph(), 5_000, rng=0)
+        >>> balance = adjplug.ldp(data, "X", "Y").effect(data).balance()
+        >>> bool(balance.loc["Z1", "before"] > 0.5 > 0.01 > abs(balance.loc["Z1", "after"]))
+        True
+        """
+        return self._write_up.balance(self, levels)
+
+    def sample_sizes(self) -> pd.DataFrame:
+        """For each arm, its `rows`, and the `effective` number that the weights leave."""
+        return self._write_up.sample_sizes(self)
+
+    def sensitivity(self, *, times: float = 1.0) -> Any:
+        """How strong a hidden confounder would have to be to explain the effect away.
+
+        Parameters
+        ----------
+        times : float
+            The benchmarks are for a confounder so many times as strong as each member of the set.
+
+        Returns
+        -------
+        Sensitivity
+            With `e_value`, `robustness_value`, the same for the interval, `benchmarks` and `plot()`.
+
+        Examples
+        --------
+        >>> import adjplug
+        >>> from adjplug import simulate
+        >>> data = simulate.linear_gaussian(simulate.ten_node_graph(), 5_000, rng=0)
+        >>> round(adjplug.ldp(data, "X", "Y").effect(data).sensitivity().robustness_value, 1)
+        0.8
+        """
+        return self._write_up.sensitivity(self, times)
+
+    def report(self, path: Any = None, *, title: str | None = None, alternatives: Any = None) -> str:
+        """The whole analysis as one HTML page, which loads nothing and holds no individual rows.
+
+        Parameters
+        ----------
+        path : str or path, optional
+            A file to write the page to, in UTF-8.
+        title : str, optional
+        alternatives : DataFrame, optional
+            From the result's `alternatives`, to compare other sets too.
+
+        Returns
+        -------
+        str
+            The page.
+        """
+        return self._write_up.report(self, path, title, alternatives)
+
+    def plot(self, kind: str | None = None, **options: Any) -> Any:
+        """Draw "estimates", "curves", "balance", "overlap" or "sensitivity" as a matplotlib figure.
+
+        By default the curves if there are any, and otherwise the estimates. `adjplug.plots` has the options.
+        """
+        return self._write_up.plot(self, kind, **options)
+
+    def kept(self) -> Summaries:
+        """The summaries of the rows that the write-up is made from."""
+        if self.summaries is None:
+            raise DataError(
+                "This effect holds no summaries of its rows: it was saved by an earlier release, or made by DoWhy. "
+                "Estimate it again with result.effect(data)."
+            )
+        return self.summaries
 
     @property
     def _measure(self) -> Measure:

@@ -1,19 +1,22 @@
 """From a table and a set to a cross-fitted, doubly robust effect (Chernozhukov et al. 2018)."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from adjplug.data import Name, Sampling, Table, Terms, show
 from adjplug.data.outcome import Outcome
-from adjplug.effects.arms import Arms, Dose, read_arms
+from adjplug.effects.arms import Arms, Dose, read_arms, two_arms
 from adjplug.effects.effect import Effect
-from adjplug.effects.gaps import rows_lost_note
+from adjplug.effects.gaps import complete_rows, rows_lost_note
 from adjplug.effects.influence import TARGETS
 from adjplug.effects.instruments import Witnessed
 from adjplug.effects.measures import read_measure, tails
 from adjplug.effects.study import Request, Study
+from adjplug.effects.summaries.gathering import Regressed, Summaries, flow_of, gather
+from adjplug.effects.summaries.weighing import TwoArms
 from adjplug.effects.survival.study import SurvivalStudy
 from adjplug.errors import DataError
 
@@ -43,7 +46,7 @@ def estimate(
     doubted = witnessed and witnessed.doubt(
         study.rows_with_outcome(), outcome, compared, partial(study.shift_of, found, compared)
     )
-    return Effect(
+    effect = Effect(
         exposure=table.names[table.pair[0]],
         outcome=outcome,
         adjustment_set=tuple(name for name in table.names if name in members),
@@ -65,6 +68,31 @@ def estimate(
         notes=tuple(notes),
         curves=study.curves(labels, request.level, compared, witnessed),
     )
+    if request.baseline is None:
+        return effect
+    rows, steps = study.rows, study.simpler(compared) if usable else {}
+    summaries = gather(rows, study.terms, study.weighing, found.weights, study.regressed(compared), request.baseline())
+    summaries["simpler"] = {}
+    for label, (centre, values) in (steps | {"doubly robust" if usable else "unadjusted": (linked, influence)}).items():
+        error, freedom = uncertainty(values, study.sampling)
+        summaries["simpler"][label] = centre, error, min(freedom, study.freedom)
+    summaries["flow"] = flow_of(table, rows, study.gaps, study.weighing)
+    learners = request.exposure_model, request.outcome_model
+    summaries["learners"] = tuple("" if learner is None else type(learner).__name__ for learner in learners)
+    return replace(effect, summaries=summaries)
+
+
+def unweighted_summaries(table: Table, effect: Effect, terms: Terms, wider: Table | None) -> Summaries:
+    """For an effect that rests on a trial, since its rows do not overlap. They show only how things stood before."""
+    members = [name for name in effect.adjustment_set if name in table.columns]
+    rows = complete_rows(table, members)
+    arms = two_arms(rows.exposure, rows.columns[rows.exposure].levels or (), effect.arm, effect.reference, "")
+    weighing = TwoArms((rows[rows.exposure] == np.array(arms)[:, None]).astype(float), None, effect.target)
+    terms = terms.over({name: rows.columns[name] for name in members}, rows.sampling)
+    regressed = Regressed.of(rows, arms, effect.outcome.values(rows.columns[rows.outcome]))
+    wider = None if effect.outcome.is_timed else wider  # whose censored rows are not among these
+    summaries = gather(rows, terms, weighing, np.full(rows.length, np.nan), regressed, wider)
+    return summaries | {"simpler": {}, "flow": flow_of(table, rows, table.lost(members), weighing)}
 
 
 def check_request(request: Request, compared: Arms | Dose) -> None:

@@ -1,6 +1,7 @@
 """For whom an arm has no rows, so that an estimate there could only be extrapolated."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from adjplug.data import Covariances, Name, Sampling, Table, listing
 from adjplug.data.relations import determined
 from adjplug.effects.measures import rounded
+from adjplug.effects.summaries.privacy import nameable
 
 MOST_UNMATCHED = 0.1  # of a target; a larger part would rest on the model alone
 CHANCE_ROWS = 5  # chance alone seldom leaves more of a population beyond an arm's edge than this many of its rows hold
@@ -67,11 +69,16 @@ def conditions(table: Table, name: Name, rows: np.ndarray) -> Iterator[tuple[str
     if column.levels is not None:
         inside, everyone = (np.bincount(values + 1, one, column.size + 1)[1:] for one in (weights * rows, weights))
         if (mostly := inside > everyone / 2).any():
-            levels = listing((level for level, chosen in zip(column.levels, mostly, strict=True) if chosen), 5)
-            yield f"{name} equal to {'one of ' if mostly.sum() > 1 else ''}{levels}", mostly[values]
+            named = nameable(table, name, np.bincount(values + 1, table.sampling.counts, column.size + 1)[1:])
+            if named[mostly].all():
+                levels = listing(compress(column.levels, mostly), 5)
+                yield f"{name} equal to {'one of ' if mostly.sum() > 1 else ''}{levels}", mostly[values]
+            else:  # these words may be published
+                yield f"{name} in {mostly.sum():,} of its {column.size:,} levels", mostly[values]
         return
     for cut in table.sampling.quantiles(values, DECILES):
         below = values <= cut
+        edge = f"{cut:.0f}" if 100 <= abs(cut) < 1e4 else rounded(cut)  # a year keeps its four digits
         share = table.sampling.mean(below)  # a date's number of days would tell a reader nothing
-        yield f"{name} in its lowest {share:.0%}" if column.converted else f"{name} up to {rounded(cut)}", below
-        yield f"{name} in its highest {1 - share:.0%}" if column.converted else f"{name} above {rounded(cut)}", ~below
+        yield f"{name} in its lowest {share:.0%}" if column.converted else f"{name} up to {edge}", below
+        yield f"{name} in its highest {1 - share:.0%}" if column.converted else f"{name} above {edge}", ~below

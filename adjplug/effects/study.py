@@ -1,6 +1,7 @@
 """The rows of one question, their models, and the estimates of each arm or slope that an effect compares."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,8 @@ from adjplug.effects.learners import UsersModels
 from adjplug.effects.measures import Measure
 from adjplug.effects.models import DefaultModels, NoCovariates
 from adjplug.effects.overlap import Unmatched, beyond, describe
+from adjplug.effects.summaries.gathering import Regressed
+from adjplug.effects.summaries.weighing import Dosed, TwoArms
 from adjplug.errors import DataError, NotIdentifiedError
 
 NOTABLE_SHARE = 0.02
@@ -38,6 +41,8 @@ class Request:
     level: float = 0.95
     outcome_model: Any = None
     exposure_model: Any = None
+    # Asks for the write-up's summaries. It gives the same people with the other baseline columns, if there are any.
+    baseline: Callable[[], Table | None] | None = None
 
 
 class Study:
@@ -80,8 +85,10 @@ class Study:
             reach = np.ptp(self.y)
             predictions = predictions.clip(self.y.min() - reach, self.y.max() + reach)
         target = Target.named(self.target, chances, in_arm)
-        values, influence, weights = arm_means(self.y, in_arm, predictions, chances, target, self.sampling)
-        return Estimates(self.centre + self.unit * values, self.unit * influence, weights), share, notes
+        return self._in_units(arm_means(self.y, in_arm, predictions, chances, target, self.sampling)), share, notes
+
+    def _in_units(self, means: Estimates) -> Estimates:
+        return Estimates(self.centre + self.unit * means.values, self.unit * means.influence, means.weights)
 
     def chances_of(self, arms: Arms) -> tuple[np.ndarray, np.ndarray, float, list[str]]:
         """Who is in the reference and in the arm, each row's chances of that, and what `check_overlap` says."""
@@ -106,6 +113,7 @@ class Study:
         treated = self.models.chance(in_arm[1])
         untreated = 1 - treated if in_arm.any(axis=0).all() else self.models.chance(in_arm[0])
         chances = np.array([untreated, treated]).clip(TINY_CHANCE, 1)
+        self.weighing: TwoArms | Dosed = TwoArms(in_arm, chances, self.target)
         return in_arm, chances, *self.check_overlap(arms, chances, in_arm)
 
     @staticmethod
@@ -158,14 +166,41 @@ class Study:
                 f"The effect could only be extrapolated: {listing(self.members)} all but fix {self.rows.exposure}. "
                 "Add rows that are alike in those and differ in it."
             )
+        self.weighing, self.dose_unit = Dosed(dose, surplus), unit
         predictions, slopes = self.models.slopes(self.y, surplus)
         if self.target == "overlap":
             found = weighted_slope(self.y, surplus, predictions - slopes * surplus, self.sampling)
         else:
             found = mean_slope(self.y, surplus, predictions, slopes, self._spread(surplus**2 / variance), self.sampling)
-        units = np.array([self.unit, self.unit / unit])
-        values, influence = found.values * units + [self.centre, 0], found.influence * units[:, None]
-        return Estimates(values, influence, found.weights), 0.0, []
+        return self._slope_in_units(found), 0.0, []
+
+    def _slope_in_units(self, found: Estimates) -> Estimates:
+        units = np.array([self.unit, self.unit / self.dose_unit])
+        return Estimates(found.values * units + [self.centre, 0], found.influence * units[:, None], found.weights)
+
+    def simpler(self, compared: Arms | Dose) -> dict[str, tuple[float, np.ndarray]]:
+        """As `on_scale`, with no adjustment and with the weights alone. Neither fits a model."""
+        weighing, found = self.weighing, {}
+        if isinstance(weighing, Dosed):
+            mean = np.full(len(self.y), self.sampling.mean(self.y))
+            crude = self._slope_in_units(weighted_slope(self.y, weighing.exposure, mean, self.sampling))
+            with suppress(DataError):
+                return {"unadjusted": self.on_scale(crude, compared)}
+            return {}
+        even = np.ones_like(weighing.in_arm)
+        for label, chances, target in [("unadjusted", even, "all"), ("weighting alone", weighing.chances, self.target)]:
+            with suppress(DataError):  # a mean of zero has no ratio
+                found[label] = self.by_weights(compared, weighing.in_arm, chances, target)
+        return found
+
+    def by_weights(self, arms: Arms | Dose, in_arm: np.ndarray, chances: Any, target: str) -> tuple[float, np.ndarray]:
+        aim = Target.named(target, chances, in_arm)
+        means = arm_means(self.y, in_arm, np.zeros_like(in_arm), chances, aim, self.sampling)
+        return self.on_scale(self._in_units(means), arms)
+
+    def regressed(self, compared: Arms | Dose) -> Regressed:
+        rows = self.rows_with_outcome()
+        return Regressed.of(rows, compared, self.outcome.values(rows.columns[self.outcome.name]))
 
     def _spread(self, squares: np.ndarray) -> np.ndarray:
         """How the dose's variance goes with the set. That matters only if the slope goes with it too."""

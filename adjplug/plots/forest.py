@@ -1,5 +1,7 @@
 """Estimates and their intervals, one above another."""
 
+from textwrap import shorten
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -7,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
-from adjplug.plots.style import GREY, INK, PLAIN_TEXT
+from adjplug.plots.style import GREY, INK, PLAIN_TEXT, canvas
 
 ROW_INCHES, MARGIN_ROWS = 0.27, 3.4
 STYLE: dict = PLAIN_TEXT | {
@@ -25,11 +27,15 @@ STYLE: dict = PLAIN_TEXT | {
 
 
 @plt.rc_context(STYLE)  # type: ignore[operator]
-def plot_alternatives(alternatives: pd.DataFrame, *, title: str = "", measure: str = "difference") -> Figure:
+def plot_alternatives(
+    alternatives: pd.DataFrame, *, title: str = "", measure: str = "difference", figure: Figure | None = None
+) -> Figure:
     """A forest plot of the frame that a result's `alternatives` returns."""
-    figure, ax = plt.subplots(figsize=(7.5, ROW_INCHES * (len(alternatives) + MARGIN_ROWS + 1)), layout="constrained")
+    figure, ax = canvas(figure, 6.8, ROW_INCHES * (len(alternatives) + MARGIN_ROWS + bool(title)))
     draw_forest(ax, alternatives.assign(source=alternatives.index, kind=None), {}, ratio="ratio" in measure)
-    ax.set(title=title, xlabel=measure.replace("_", " ").capitalize())
+    ax.set_xlabel(measure.replace("_", " ").capitalize())
+    if title:
+        figure.suptitle(shorten(title, 80, placeholder="…"), x=0.015, ha="left", size=9.5, weight="bold")
     return figure
 
 

@@ -5,6 +5,7 @@ the completed rows for the set alone, so that a cause of censoring need not be f
 """
 
 from collections.abc import Hashable, Iterator, Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from adjplug.effects.influence import Estimates, Target, arm_means
 from adjplug.effects.instruments import Witnessed
 from adjplug.effects.measures import Measure
 from adjplug.effects.study import NOTABLE_SHARE, Request, Study
+from adjplug.effects.summaries.gathering import Regressed
 from adjplug.effects.survival import censoring, curves
 from adjplug.effects.survival.course import Course
 from adjplug.effects.survival.hazard_ratio import CoxScore
@@ -28,6 +30,8 @@ from adjplug.progress import tick
 
 
 class SurvivalStudy(Study):
+    predicts = True  # whether the model of events takes part in adjusting
+
     def __init__(
         self, table: Table, members: Sequence[Name], terms: Terms, outcome: Outcome, measure: Measure, request: Request
     ) -> None:
@@ -90,6 +94,24 @@ class SurvivalStudy(Study):
         by_risks, by_seen = score.gradients()
         influence = self._sums(by_risks).influence.sum(axis=0)
         return float(score.log_ratio), influence + sum(arm.influence(by) for arm, by in zip(arms, by_seen, strict=True))
+
+    def by_weights(self, arms: Arms | Dose, in_arm: np.ndarray, chances: Any, target: str) -> tuple[float, np.ndarray]:
+        """Censoring is still allowed for."""
+        plain = copy(self)
+        plain.predicts, plain.chances, plain.aim = False, chances, Target.named(target, chances, in_arm)
+        if self.measure.name == "restricted_mean":
+            return plain.on_scale(plain._restricted_means(), arms)
+        found = plain._sums(np.ones((2, len(self.spans))))
+        weights = in_arm * found.weights * self.sampling.weights / self.sampling.weights.sum()
+        plain.risks = np.cumsum(weights.astype(np.float32) @ self.stand_ins.T, axis=1, dtype=float)
+        return plain.on_scale(found, arms)
+
+    def regressed(self, compared: Arms | Dose) -> Regressed:
+        found = super().regressed(compared)
+        if self.measure.name != "restricted_mean":
+            return found
+        times = self.rows[TimeOf(self.rows.outcome)][self.rows[self.rows.outcome] != CENSORED]
+        return found._replace(outcome=np.where(found.outcome, times, self.course.horizon))
 
     def shift_of(self, found: Estimates, compared: Arms | Dose, biases: np.ndarray) -> np.ndarray:
         """A witness speaks of the risk at the horizon. Earlier risks are taken to share its bias in the hazard."""
@@ -172,6 +194,8 @@ class SurvivalStudy(Study):
     def _sums(self, coefficients: np.ndarray, added: Any = 0.0) -> Estimates:
         """Of each arm's risks in the intervals, times that arm's coefficients."""
         y = (coefficients.astype(np.float32) @ self.stand_ins * self.in_arm).sum(axis=0) + added
+        if not self.predicts:
+            return self._adjusted(y, np.zeros_like(self.in_arm))
         steps = zip(coefficients.T, self._predictions(), strict=True)
         return self._adjusted(y, np.asarray(sum(by_arm[:, None] * predicted for by_arm, predicted in steps)))
 
