@@ -147,11 +147,11 @@ class Answer(ABC):
         )
         with job("Models", progress):
             effect = self._effect(data, weights, request)
-            summaries = effect.summaries or unweighted_summaries(
+            summaries = effect._summaries or unweighted_summaries(
                 self.read(data, effect.adjustment_set, weights), effect, self.terms, baseline()
             )
         summaries["grounds"] = grounds_of(self, effect)
-        return replace(effect, notes=(*effect.notes, *self._design_notes()), summaries=summaries)
+        return replace(effect, notes=(*effect.notes, *self._design_notes()), _summaries=summaries)
 
     def alternatives(self, data: Any, **options: Any) -> Alternatives:
         """Set the crude estimate, all declared columns, each candidate set and this answer side by side.

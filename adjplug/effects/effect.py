@@ -75,7 +75,7 @@ class Effect:
     doubt: Doubt | None = None  # about the set
     notes: tuple[str, ...] = ()
     curves: pd.DataFrame | None = None
-    summaries: Summaries | None = None  # of the rows, for the write-up
+    _summaries: Summaries | None = None  # of the rows, for the write-up
 
     _write_up: ClassVar[Any]  # tables, figures and the report lie above this layer, so `adjplug.writeup` fills this in
 
@@ -211,12 +211,12 @@ class Effect:
 
     def kept(self) -> Summaries:
         """The summaries of the rows that the write-up is made from."""
-        if self.summaries is None:
+        if self._summaries is None:
             raise DataError(
                 "This effect holds no summaries of its rows: it was saved by an earlier release, or made by DoWhy. "
                 "Estimate it again with result.effect(data)."
             )
-        return self.summaries
+        return self._summaries
 
     @property
     def _measure(self) -> Measure:

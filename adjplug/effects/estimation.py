@@ -79,7 +79,7 @@ def estimate(
     summaries["flow"] = flow_of(table, rows, study.gaps, study.weighing)
     learners = request.exposure_model, request.outcome_model
     summaries["learners"] = tuple("" if learner is None else type(learner).__name__ for learner in learners)
-    return replace(effect, summaries=summaries)
+    return replace(effect, _summaries=summaries)
 
 
 def unweighted_summaries(table: Table, effect: Effect, terms: Terms, wider: Table | None) -> Summaries:

@@ -59,7 +59,7 @@ def sample_sizes(effect: Effect) -> pd.DataFrame:
 
 def comparison(effect: Effect) -> pd.DataFrame:
     """The estimate below the simpler ones that were made on the way to it."""
-    simpler = (effect.summaries or {}).get("simpler", {})
+    simpler = (effect._summaries or {}).get("simpler", {})
     steps = {
         label: replace(effect, linked=linked, standard_error=error, freedom=freedom, doubt=None)
         for label, (linked, error, freedom) in simpler.items()

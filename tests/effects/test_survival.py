@@ -144,7 +144,7 @@ def test_a_numeric_exposure_has_a_slope_but_no_hazard_ratio():
     with pytest.raises(DataError, match="compares two arms"):
         found.effect(data, measure="hazard_ratio")
     with pytest.raises(DataError, match="no curves"):
-        effect.plot()
+        effect.plot("curves")
 
 
 @pytest.mark.parametrize(

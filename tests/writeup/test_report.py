@@ -148,7 +148,7 @@ def test_nothing_points_at_a_person():
 
 
 def test_the_summaries_do_not_grow_with_the_rows():
-    sizes = [len(pickle.dumps(audited(data).effect(data).summaries)) for data in (DATA, study(12_000))]
+    sizes = [len(pickle.dumps(audited(data).effect(data)._summaries)) for data in (DATA, study(12_000))]
     assert sizes[1] < 1.3 * sizes[0] < 10_000
 
 
@@ -194,7 +194,7 @@ def test_each_figure_can_be_drawn_alone():
 
 
 def test_an_effect_stored_without_summaries_says_to_estimate_again():
-    effect = replace(audited(DATA).effect(DATA), summaries=None)
+    effect = replace(audited(DATA).effect(DATA), _summaries=None)
     for method in (effect.balance, effect.sensitivity, effect.report, effect.sample_sizes):
         with pytest.raises(adjplug.DataError, match="Estimate it again"):
             method()

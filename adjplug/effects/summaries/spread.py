@@ -10,7 +10,7 @@ from adjplug.effects.summaries.weighing import Dosed, TwoArms
 
 MOST_BARS = 30
 ROUND_WIDTHS = np.outer(10.0 ** np.arange(-7, 1), [1, 2, 5]).ravel()
-TAIL = 0.005  # of the people, who join the outermost bar
+TAIL_SHARE = 0.005  # of the people, who join the outermost bar
 
 
 class Histogram(TypedDict):
@@ -50,7 +50,7 @@ def spread_of(weighing: TwoArms | Dosed, sampling: Sampling, weights: np.ndarray
 
 def round_edges(scores: np.ndarray, sampling: Sampling) -> np.ndarray:
     """Round numbers that span all but the tails, so that no edge is anybody's own value."""
-    tail = min(max(TAIL, FEWEST_SHOWN / sampling.size()), 0.25)
+    tail = min(max(TAIL_SHARE, FEWEST_SHOWN / sampling.size()), 0.25)
     low, high = sampling.quantiles(scores, np.array([tail, 1 - tail]))[[0, -1]]
     width = ROUND_WIDTHS[np.searchsorted(ROUND_WIDTHS[:-1], max(high - low, abs(high) / 2) / MOST_BARS)]
     return np.arange(np.floor(low / width), max(np.ceil(high / width), np.floor(low / width) + 1) + 1) * width
