@@ -181,3 +181,12 @@ def test_where_covariates_act_alike_in_both_arms_a_doubled_risk_is_no_bias():
     risks = expit(np.add.outer([0, -0.4], [-3, -2.5, -2])).mean(1)
     fit = fas(data, "x", "y", trial_of(2 * risks, 1_500), pretreatment="age")
     assert fit.estimate[True].tolist() == pytest.approx(risks, rel=0.1)
+
+
+def test_subgroups_refute_a_set_that_matches_the_overall_result():
+    data, risks = opposed(np.random.default_rng(0), 20_000, "confounder").drop(columns="c"), [0.4, 0.5]
+    whole, split = (
+        fas(data, "x", "y", trial_of(risks, 600, subgroups=parts))
+        for parts in (None, {"female": dict.fromkeys((0, 1), counts_of(risks, 300))})
+    )
+    assert (whole.verdict, split.verdict, split.bias.is_rejected) == ("compatible", "none_exists", False)

@@ -10,7 +10,7 @@ from scipy.special import expit
 from adjplug import DataError, NotIdentifiedError, Survival, Trial, fas
 from adjplug.r.storage import dumps, loads
 from benchmarks import fas_sweep
-from tests.fas.worlds import ADJUSTED, LINEAR_TRIAL, P_Y, confounded, linear, trial_of
+from tests.fas.worlds import ADJUSTED, LINEAR_TRIAL, P_Y, UNADJUSTED, confounded, linear, trial_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::adjplug.AdjplugWarning")
 
@@ -31,6 +31,17 @@ def test_the_interval_covers_at_the_worst_bias_and_is_short_with_none(outcome):
     )
     assert worst["covers"] > 0.84
     assert none["width"] < 0.87
+
+
+def test_wild_rows_do_not_drag_a_huge_trial_along():
+    cells = (1_000 * confounded().value_counts()).reset_index()
+    row = fas(cells, "x", "y", trial_of([0.5, 0.3], 500_000), pretreatment="c", weights="count").contrast().iloc[-1]
+    assert row.lower < -0.2 < row.upper
+
+
+def test_a_column_is_not_left_out_on_a_small_trials_hint():
+    fit = fas(confounded(), "x", "y", trial_of(UNADJUSTED, 25))
+    assert (fit.best_set, fit.adjustment_set, fit.doubtful) == ((), None, ("c",))
 
 
 def test_the_bound_is_on_the_contrast_and_decides_the_verdict():
@@ -183,6 +194,12 @@ def test_where_nobody_is_treated_extrapolation_does_not_read_as_harm():
 
     of_everyone = fas(data, "x", "y", trial_of([0.32, 0.24], 300), pretreatment=["nodes", "age"])
     assert of_everyone.effect(data, measure="ratio").estimate == pytest.approx(0.75, abs=0.12)
+
+
+def test_a_straight_line_vouches_for_nothing_where_an_arm_has_no_rows():
+    data = linear(40_000).query("x == 0 or age > 50")
+    fit = fas(data, "x", "y", Trial.from_means({0: (9.7, 2.8, 9_000), 1: (11.7, 2.8, 9_000)}), pretreatment="age")
+    assert (fit.curved, fit.verdict) == ((), "compatible")
 
 
 def test_a_lone_far_out_row_does_not_swamp_the_bound():
