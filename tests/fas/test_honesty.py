@@ -196,10 +196,13 @@ def test_where_nobody_is_treated_extrapolation_does_not_read_as_harm():
     assert of_everyone.effect(data, measure="ratio").estimate == pytest.approx(0.75, abs=0.12)
 
 
-def test_a_straight_line_vouches_for_nothing_where_an_arm_has_no_rows():
-    data = linear(40_000).query("x == 0 or age > 50")
-    fit = fas(data, "x", "y", Trial.from_means({0: (9.7, 2.8, 9_000), 1: (11.7, 2.8, 9_000)}), pretreatment="age")
-    assert (fit.curved, fit.verdict) == ((), "compatible")
+def test_a_curve_vouches_for_little_where_an_arm_has_no_rows():
+    rng = np.random.default_rng(0)
+    age = rng.normal(size=20_000)
+    x = coin(rng, expit(5 * age - 3))
+    data = pd.DataFrame({"x": x, "y": age + x + rng.normal(size=len(x)), "age": age})
+    fit = fas(data, "x", "y", Trial.from_means({0: (0, 1.4, 9_000), 1: (1, 1.4, 9_000)}), pretreatment="age")
+    assert fit.bias.error > 0.5 * fit.extrapolated_share * data.y.std() > 0.2
 
 
 def test_a_lone_far_out_row_does_not_swamp_the_bound():
