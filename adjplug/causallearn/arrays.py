@@ -1,13 +1,15 @@
 """causal-learn's arrays as frames whose columns are known by their numbers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from adjplug.data import as_pandas, suggestion
+from adjplug.data import StudyDesign, as_pandas, suggestion
+from adjplug.data.survival import Survival
 from adjplug.errors import DataError
 
 BLOCK_ROWS = 512
@@ -38,9 +40,20 @@ def number_of(column: Any, names: list[str]) -> int:
     return named_number(int(column), names)
 
 
-def weights_by_number(options: dict[str, Any], names: list[str]) -> dict[str, Any]:
-    weights = options.get("weights")
-    return options | {"weights": number_of(weights, names)} if isinstance(weights, str | Integral) else options
+def outcome_of(outcome: Any, names: list[str]) -> Any:
+    if isinstance(outcome, Survival):
+        return replace(outcome, time=number_of(outcome.time, names), event=number_of(outcome.event, names))
+    return number_of(outcome, names)
+
+
+def design_by_number(options: dict[str, Any], names: list[str]) -> dict[str, Any]:
+    """The options that name one column. False turns one off, and is not column 0."""
+    given = {option: options.get(option) for option in ("weights", *vars(StudyDesign()))}
+    return options | {
+        option: number_of(column, names)
+        for option, column in given.items()
+        if isinstance(column, str | Integral) and not isinstance(column, bool)
+    }
 
 
 def numbered(data: Any, node_names: Sequence[str] | None) -> tuple[pd.DataFrame, list[str]]:

@@ -9,8 +9,10 @@ from typing import Any, Self
 import pandas as pd
 
 from adjplug.alternatives import Alternatives
-from adjplug.causallearn.arrays import NamedNumber, numbered, weights_by_number
+from adjplug.causallearn.arrays import NamedNumber, design_by_number, numbered, outcome_of
 from adjplug.data import Name
+from adjplug.data.survival import Survival, columns_of
+from adjplug.data.table import Censoring
 from adjplug.effects.effect import Effect
 from adjplug.errors import DataError
 from adjplug.methods.fas import FASResult
@@ -27,8 +29,12 @@ def plain(value: Any) -> Any:
         return int(value)
     if isinstance(value, Evidence):
         return replace(value, witnesses=plain(value.witnesses))
+    if isinstance(value, Survival):
+        return replace(value, time=plain(value.time), event=plain(value.event))
+    if isinstance(value, Censoring):
+        return value._replace(causes=plain(value.causes))
     if isinstance(value, dict):
-        return {plain(key): item for key, item in value.items()}
+        return {plain(key): plain(item) for key, item in value.items()}
     return tuple(map(plain, value)) if type(value) is tuple else value
 
 
@@ -59,6 +65,7 @@ class Numbered(Answer):
 
         nodes = {number: GraphNode(name) for number, name in self.node_names.items()}
         graph = GeneralGraph(list(nodes.values()))
+        nodes[self.outcome] = nodes[columns_of(self.outcome)[-1]]  # the event's node stands for a time to an event
         for a, marks, b in self.ties():
             graph.add_edge(Edge(nodes[a], nodes[b], Endpoint[ENDPOINTS[marks[0]]], Endpoint[ENDPOINTS[marks[-1]]]))
         return graph
@@ -81,7 +88,7 @@ class Numbered(Answer):
             raise DataError(
                 "Columns are known by their numbers here. Put them in the order in which they were searched."
             )
-        return weights_by_number(options, names) | {"data": numbered(data, names)[0]}
+        return design_by_number(options, names) | {"data": numbered(data, names)[0]}
 
     def plot(self, **options: Any) -> Any:
         return super().plot(**{"labels": self.node_names} | options)  # type: ignore[safe-super]
@@ -104,6 +111,13 @@ class NumberedLDPResult(Numbered, LDPResult):
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class NumberedFASResult(Numbered, FASResult):
+    _named: FASResult
+
+    def carry_over(self, data: Any, outcome: Any, **options: Any) -> Effect:
+        """As `FASResult.carry_over`, on an array or a table with the columns that were searched."""
+        outcome = outcome_of(outcome, list(self.node_names.values()))
+        return self._named.carry_over(outcome=outcome, **self._on(data, options))
+
     def ties(self) -> Iterator[Tie]:
         """FAS learns which set to adjust for, and nothing about directions."""
         yield self.exposure, "o-o", self.outcome

@@ -7,13 +7,17 @@ from typing import Any
 
 import pandas as pd
 
-from adjplug.causallearn.arrays import number_of, numbered, weights_by_number
+from adjplug.causallearn.arrays import design_by_number, number_of, numbered, outcome_of
 from adjplug.causallearn.knowledge import with_knowledge
 from adjplug.causallearn.registry import PREFIX
 from adjplug.causallearn.results import NumberedFASResult, NumberedLDPResult
 from adjplug.data import as_names
+from adjplug.data.survival import Survival, columns_of
+from adjplug.effects.gaps import uncensored
 from adjplug.independence import named_test
 from adjplug.methods.fas import fas as fas_on_table
+from adjplug.methods.fas.question import as_trials
+from adjplug.methods.fas.trial import Trial
 from adjplug.methods.ldp import LDPResult
 from adjplug.methods.ldp import audit as audit_on_table
 from adjplug.methods.ldp import ldp as ldp_on_table
@@ -28,7 +32,7 @@ TESTS_WITHOUT_OPTIONS = {"auto", "linear", "g", "fisherz", "mv_fisherz", "chisq"
 def ldp(
     data: Any,
     exposure: int | str,
-    outcome: int | str,
+    outcome: int | str | Survival,
     alpha: float = ALPHA,
     indep_test: Any = "auto",
     *,
@@ -44,7 +48,7 @@ def ldp(
     data : array or table
         A row per sample, with NaN for missing values.
     exposure, outcome : int or str
-        Column numbers, or node names.
+        Column numbers, or node names. The outcome may also be a `Survival` of two of those.
     alpha : float
         The level of the tests.
     indep_test : str, CIT or callable
@@ -79,7 +83,7 @@ def ldp(
 def audit(
     data: Any,
     exposure: int | str,
-    outcome: int | str,
+    outcome: int | str | Survival,
     members: Any,
     alpha: float = ALPHA,
     indep_test: Any = "auto",
@@ -122,7 +126,7 @@ def audit(
 def fas(
     data: Any,
     exposure: int | str,
-    outcome: int | str,
+    outcome: int | str | Survival,
     trial: Any,
     *,
     background_knowledge: Any = None,
@@ -135,7 +139,7 @@ def fas(
     Parameters
     ----------
     trial : Trial or list of Trial
-        Its `marginals` name columns by their numbers.
+        Its `marginals` and `subgroups` name columns by their numbers, or by node names.
     data, exposure, outcome, background_knowledge, node_names, show_progress
         As in `ldp`.
     **options
@@ -157,7 +161,15 @@ def fas(
     """
     frame, names = numbered(data, node_names)
     (x, y), options = in_numbers(names, exposure, outcome, background_knowledge, options)
-    return NumberedFASResult.of(fas_on_table(frame, x, y, trial, progress=show_progress, **options), frame)
+    trials = [trial_by_number(one, names) for one in as_trials(trial)]
+    return NumberedFASResult.of(fas_on_table(frame, x, y, trials, progress=show_progress, **options), frame)
+
+
+def trial_by_number(trial: Trial, names: list[str]) -> Trial:
+    fields = dict(vars(trial))
+    for field in ("marginals", "subgroups"):
+        fields[field] = {number_of(column, names): printed for column, printed in fields[field].items()}
+    return Trial.restore(**fields)
 
 
 def numbers_of(columns: Any, names: list[str]) -> list[int]:
@@ -166,17 +178,18 @@ def numbers_of(columns: Any, names: list[str]) -> list[int]:
 
 def in_numbers(
     names: list[str], exposure: Any, outcome: Any, knowledge: Any, options: dict[str, Any]
-) -> tuple[tuple[int, int], dict[str, Any]]:
+) -> tuple[tuple[int, Any], dict[str, Any]]:
     """The pair and the options, with what the background knowledge adds."""
 
     def converted(options: dict[str, Any]) -> dict[str, Any]:
         lists: dict[str, Any] = {key: numbers_of(options[key], names) for key in COLUMN_OPTIONS if key in options}
         if options.get("tiers") is not None:
             lists["tiers"] = [numbers_of(tier, names) for tier in options["tiers"]]
-        return weights_by_number(options, names) | lists
+        return design_by_number(options, names) | lists
 
-    x, y, options = number_of(exposure, names), number_of(outcome, names), converted(options)
-    return (x, y), options if knowledge is None else converted(with_knowledge(options, knowledge, names, x, y))
+    x, y, options = number_of(exposure, names), outcome_of(outcome, names), converted(options)
+    ys: Any = columns_of(y)
+    return (x, y), options if knowledge is None else converted(with_knowledge(options, knowledge, names, x, ys))
 
 
 def run(
@@ -200,6 +213,6 @@ def p_of_effect(found: LDPResult, frame: pd.DataFrame, test: Any, weights: Any) 
     members = found.require_set()
     if callable(test):
         return 1.0 if (p := test(found.exposure, found.outcome, members)) is None else p
-    table = found.read(frame, members, weights)
+    table = uncensored(found.read(frame, members, weights), members)
     x, y, *given = map(table.names.index, (found.exposure, found.outcome, *members))
     return 1.0 if table.vast else named_test(test, table)([x], y, given).p.item()

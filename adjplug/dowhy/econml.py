@@ -12,7 +12,8 @@ from sklearn.utils.validation import has_fit_parameter
 
 from adjplug.data import listing
 from adjplug.dowhy import private
-from adjplug.dowhy.estimators import NO_DOUBT, Guarded
+from adjplug.dowhy.crossfit import NO_DOUBT
+from adjplug.dowhy.estimators import Guarded
 from adjplug.dowhy.frame import ROW_WEIGHT, target_weights, weights_of
 from adjplug.effects.measures import tails
 from adjplug.errors import DataError

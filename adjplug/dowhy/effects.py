@@ -1,5 +1,6 @@
 """Estimating with one of our estimands. DoWhy does the work, on a frame that it can read."""
 
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -7,16 +8,20 @@ from typing import Any
 import dowhy
 import pandas as pd
 from dowhy.causal_estimator import CausalEstimate
+from dowhy.causal_estimator import estimate_effect as dowhy_estimate_effect
 from dowhy.causal_identifier import IdentifiedEstimand
 
 from adjplug.data import as_names, listing
+from adjplug.data.survival import Survival
 from adjplug.dowhy import private
+from adjplug.dowhy.crossfit import Answering, CrossFitted, cross_fitted, effect_options, for_units
 from adjplug.dowhy.econml import GuardedEconml
 from adjplug.dowhy.estimand import PREFIXES, Estimand, adjustment_fields
-from adjplug.dowhy.estimators import ESTIMATORS, Averaging, CrossFitted, cross_fitted
+from adjplug.dowhy.estimators import ESTIMATORS, Averaging, TieAveraging
 from adjplug.dowhy.features import relabelled
-from adjplug.dowhy.frame import Prepared, in_target, prepare, repeated
-from adjplug.effects.arms import Dose
+from adjplug.dowhy.frame import OWN_COLUMNS, in_target, named_arms, prepare, read_contrast, repeated
+from adjplug.dowhy.identifiers import FASIdentifier, in_words
+from adjplug.effects.arms import Arms, Dose
 from adjplug.effects.effect import Effect
 from adjplug.effects.measures import rounded
 from adjplug.effects.reference import usual_tolerance
@@ -54,17 +59,18 @@ def estimate_effect(
     control_value, treatment_value : label or number
         The two arms or doses to compare.
     target_units : str, callable or DataFrame
-        "ate", "att", "atc" or, for "backdoor.adjplug", "overlap". That estimator, the regressions and EconML also take
-        a function that picks rows by the set and the modifiers. EconML also takes a frame of modifiers.
+        "ate", "att", "atc" or, for "backdoor.adjplug", "overlap" and FAS's "trial". That estimator, the regressions and
+        EconML also take a function that picks rows by the set and the modifiers, and EconML a frame of modifiers.
     effect_modifiers : names, optional
         Columns by which to give the effect. They must be safe to adjust for.
     method_params, **options
-        As in DoWhy.
+        As in DoWhy. For "backdoor.adjplug", the `measure`, `outcome_model` and `exposure_model` of `result.effect`.
 
     Returns
     -------
     CausalEstimate
-        Its `prepared_data` is the frame that the estimator saw.
+        Its `prepared_data` is the frame that DoWhy's estimators and refuters see. For "backdoor.adjplug", its
+        `effect` is the whole `Effect`.
 
     Raises
     ------
@@ -87,13 +93,76 @@ def estimate_effect(
             f"Choose one of: {listing(f'backdoor.{name}' for name in ESTIMATORS)}."
         )
     estimand.identifier_method = prefix
+    control_value, treatment_value = estimand.identifier.values(estimand, control_value, treatment_value)
     asked = {"control_value": control_value, "treatment_value": treatment_value, "target_units": target_units}
     parameters, modifiers = dict(method_params or {}), as_names(effect_modifiers)
     check_parameters(parameters)
+    check_method(estimand, method, parameters | parameters.get("init_params", {}), target_units)
     covariates = with_modifiers(estimand, modifiers)
-    guarded = ESTIMATORS.get(method.removeprefix("dowhy."))
+    route = answered if estimator_for(method) is CrossFitted and isinstance(target_units, str) else on_frame
+    estimate = route(data, deepcopy(estimand), method, asked, covariates, modifiers, parameters, options)
+    estimate.source = data, estimand
+    again = partial(estimate_effect, data, estimand, method_name, **asked)
+    estimate.estimate_conditional_effects = partial(conditional_effects, again, method_params or {}, modifiers)
+    return estimate
+
+
+def estimator_for(method: str) -> type | None:
+    return ESTIMATORS.get(method.removeprefix("dowhy."))
+
+
+def answered(
+    data: Any,
+    estimand: Estimand,
+    method: str,
+    asked: dict,
+    covariates: tuple,
+    modifiers: tuple,
+    parameters: dict,
+    options: dict,
+) -> CausalEstimate:
+    """`result.effect` on the caller's own table, in DoWhy's wrapping."""
+    (control, treated, units), identifier = asked.values(), estimand.identifier
+    parameters = parameters | parameters.get("init_params", {})
+    pair = identifier.read(estimand, data, ())[0]
+    check_question(method, CrossFitted, read_contrast(pair, control, treated), "ate" if units == "trial" else units)
+    arm, reference = named_arms(pair.columns[pair.exposure], control, treated)
+    request = {"arm": arm, "reference": reference} | effect_options(parameters)
+    effect = for_units(lambda target: identifier.effect(estimand, data, target=target, **request), units)
+    plain = IdentifiedEstimand.__deepcopy__(estimand, {})  # DoWhy's own class, which it does not stop
+    later = partial(on_frame, data, estimand, method, asked, covariates, modifiers, parameters, {})
+    estimator = Answering(plain, effect, later, **options, **parameters)
+    pair_names = plain.treatment_variable, plain.outcome_variable
+    return dowhy_estimate_effect(
+        data,
+        *pair_names,
+        plain.identifier_method,
+        estimator,
+        control,
+        treated,
+        units,
+        list(modifiers),
+        method_params={},
+    )
+
+
+def on_frame(
+    data: Any,
+    estimand: Estimand,
+    method: str,
+    asked: dict,
+    covariates: tuple,
+    modifiers: tuple,
+    parameters: dict,
+    options: dict,
+) -> CausalEstimate:
+    """DoWhy's estimate on the private frame."""
+    guarded, parameters, prefix = estimator_for(method), dict(parameters), estimand.identifier_method
+    control, treated, target_units = asked.values()
     table, terms = estimand.identifier.read(estimand, data, covariates)
-    prepared = prepare(table, covariates, modifiers if guarded else covariates, *asked.values())
+    if isinstance(target_units, str) and target_units == "trial":
+        table, target_units = estimand.identifier.like_participants(estimand, data), "ate"
+    prepared = prepare(table, covariates, modifiers if guarded else covariates, control, treated, target_units)
     frame, labels, terms = prepared.frame, prepared.labels, refine(table, covariates, terms)
     treatment, outcome, *adjusted = labels.values()
     basis = f"{estimand.basis}; estimated from {len(frame):,} complete rows"
@@ -110,7 +179,7 @@ def estimate_effect(
         guarded, parameters["econml_estimator"] = GuardedEconml, method
     else:
         frame = repeated(frame, (treatment, outcome), 1)
-    check_question(method, guarded, prepared, units)
+    check_question(method, guarded, prepared.contrast[2], units)
     ours = None
     if isinstance(units, pd.DataFrame):
         units = units.rename(columns=labels)
@@ -118,8 +187,10 @@ def estimate_effect(
     elif adjusted and guarded is not CrossFitted:
         ours = cross_fitted(frame, plain, terms, units, CHECKED_ROWS)  # it refuses a target without overlap
     if guarded:
-        witnessed = estimand.witnessed
+        witnessed = None if prepared.follow_up else estimand.witnessed
         parameters |= {"terms": terms, "doubt": witnessed and witnessed.doubt(*prepared.contrast)}
+        parameters |= {"needs": tuple(name for name in OWN_COLUMNS if name in frame)}
+        parameters |= {"follow_up": prepared.follow_up} if prepared.follow_up else {}
         method_path = f"{guarded.__module__}.{guarded.__name__}"
 
     model = dowhy.CausalModel(frame[list(labels.values())], treatment, outcome, common_causes=adjusted)
@@ -136,9 +207,7 @@ def estimate_effect(
         )
     if ours and guarded in BY_ARMS:
         check_balance(method, estimate.value, ours, frame[outcome].std())
-    estimate.prepared_data, estimate.source = frame, (data, estimand)
-    again = partial(estimate_effect, data, estimand, method_name, **asked)
-    estimate.estimate_conditional_effects = partial(conditional_effects, again, method_params or {}, modifiers)
+    estimate.prepared_data = frame
     return estimate
 
 
@@ -160,9 +229,35 @@ def check_parameters(parameters: dict[str, Any]) -> None:
         raise ValueError("DoWhy drops exact_match_cols from the set when it matches the controls. Leave it out.")
 
 
-def check_question(method: str, guarded: type | None, prepared: Prepared, units: Any) -> None:
+def check_method(estimand: Estimand, method: str, parameters: dict[str, Any], units: Any) -> None:
+    """What only our estimator can do."""
+    guarded, is_timed = estimator_for(method), isinstance(estimand.outcome, Survival)
+    has_measure = parameters.get("measure", "difference") != "difference"
+    for_trial = isinstance(units, str) and units == "trial"
+    if for_trial and (estimand.is_edited or not isinstance(estimand.identifier, FASIdentifier)):
+        raise DataError("target_units='trial' takes the set that FAS chose. Identify with method_name='fas'.")
+    if guarded is CrossFitted:
+        if callable(units) and (is_timed or has_measure):
+            raise DataError(
+                "A function in target_units takes the difference of an outcome that is not censored. "
+                "Pick the rows first, and pass them to adjplug.dowhy.estimate_effect."
+            )
+    elif is_timed:
+        raise DataError(f"{method} cannot allow for censoring. For a time to an event, use backdoor.adjplug.")
+    elif has_measure or for_trial:
+        raise DataError(f"{method} takes neither a measure nor target_units='trial'. Use backdoor.adjplug.")
+    elif guarded and issubclass(guarded, TieAveraging) and "survey_weights" in estimand.design:
+        raise DataError(f"{method} picks neighbours whatever their survey weights. Use backdoor.adjplug or weighting.")
+    elif guarded is None and estimand.design:
+        raise DataError(
+            f"{method} would not allow for {in_words(estimand.design)}. Use backdoor.adjplug or one of DoWhy's own "
+            "estimators, or hand it estimand.adjustment_set and the design yourself."
+        )
+
+
+def check_question(method: str, guarded: type | None, compared: Arms | Dose, units: Any) -> None:
     """DoWhy's estimators answer another question, in silence, when they cannot answer the one asked."""
-    is_dose, is_ours = isinstance(prepared.contrast[2], Dose), guarded in ESTIMATORS.values()
+    is_dose, is_ours = isinstance(compared, Dose), guarded in ESTIMATORS.values()
     by_arms = guarded in BY_ARMS
     if by_arms and is_dose:
         raise DataError(f"{method} compares two arms, and these are doses. Use backdoor.adjplug or a regression.")

@@ -10,6 +10,7 @@ from dowhy.causal_identifier.auto_identifier import construct_adjustment_estiman
 from adjplug.data import Name
 from adjplug.effects.instruments import Witnessed
 from adjplug.errors import DataError
+from adjplug.result import Answer
 
 PREFIXES = ("backdoor", "general_adjustment")
 
@@ -40,10 +41,10 @@ class Estimand(IdentifiedEstimand):
 
     Attributes
     ----------
-    result : LDPResult, FASResult or Graph
+    result : LDPResult, FASResult, Graph or IdentifiedEstimand
         What the set rests on.
     exposure, outcome, adjustment_set
-        The frame's own column names, which DoWhy's fields hold as text.
+        The frame's own column names, which DoWhy's fields hold as text. The outcome may be a `Survival`.
     """
 
     def __init__(
@@ -60,10 +61,18 @@ class Estimand(IdentifiedEstimand):
         return tuple(self.own_names.get(name, name) for name in self.get_adjustment_set())
 
     @property
+    def is_edited(self) -> bool:
+        return set(self.adjustment_set) != set(self.own_names.values())
+
+    @property
     def witnessed(self) -> Witnessed | None:
-        """The doubt about the set, if it is still the one that the method chose."""
-        unedited = set(self.adjustment_set) == set(self.own_names.values())
-        return getattr(self.result, "witnessed", None) if unedited else None
+        """The doubt about the set, from a witness or a trial, if it is still the one that the method chose."""
+        return None if self.is_edited else getattr(self.result, "witnessed", None)
+
+    @property
+    def design(self) -> dict[str, Name]:
+        """The columns for cluster=, survey_weights= and the like, whether they were declared or found."""
+        return dict(self.result.design) if isinstance(self.result, Answer) else self.identifier.design.named
 
     def set_identifier_method(self, identifier_name: str) -> None:
         """DoWhy calls this before it estimates without us, which is the last chance to stop what it would misread."""

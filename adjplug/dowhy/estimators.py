@@ -1,16 +1,15 @@
-"""DoWhy's seven backdoor estimators, each guarded against the ways it can go wrong in silence, and our own.
+"""DoWhy's seven backdoor estimators, each guarded against the ways it can go wrong in silence.
 
 The guards live in the estimators because refuters and bootstrap intervals refit a copy of the estimator, and so get
 them too.
 """
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
-from dowhy.causal_estimator import CausalEstimate, CausalEstimator
+from dowhy.causal_estimator import CausalEstimate
 from dowhy.causal_estimators.distance_matching_estimator import DistanceMatchingEstimator
 from dowhy.causal_estimators.doubly_robust_estimator import DoublyRobustEstimator
 from dowhy.causal_estimators.generalized_linear_model_estimator import GeneralizedLinearModelEstimator
@@ -18,28 +17,34 @@ from dowhy.causal_estimators.linear_regression_estimator import LinearRegression
 from dowhy.causal_estimators.propensity_score_matching_estimator import PropensityScoreMatchingEstimator
 from dowhy.causal_estimators.propensity_score_stratification_estimator import PropensityScoreStratificationEstimator
 from dowhy.causal_estimators.propensity_score_weighting_estimator import PropensityScoreWeightingEstimator
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 from sklearn.utils.validation import has_fit_parameter
 
-from adjplug.data import Sampling, Terms, read_table
-from adjplug.data.thinning import at_most
+from adjplug.data import Terms
 from adjplug.dowhy import private
+from adjplug.dowhy.crossfit import NO_DOUBT, CrossFitted
+from adjplug.dowhy.designs import freedom_of, resampled, sampling_of
 from adjplug.dowhy.estimand import pair_in
 from adjplug.dowhy.features import TermEncoders
-from adjplug.dowhy.frame import ROW_WEIGHT, SCRATCH_COLUMNS, repeated, target_weights, weights_of
-from adjplug.effects.effect import Effect
-from adjplug.effects.estimation import Request, estimate
+from adjplug.dowhy.frame import (
+    ROW_WEIGHT,
+    SCRATCH_COLUMNS,
+    STRATUM,
+    UNIT,
+    check_private,
+    repeated,
+    target_weights,
+    weights_of,
+)
 from adjplug.effects.measures import tails
 from adjplug.effects.reference import Doubt
-from adjplug.errors import DataError, NotIdentifiedError
+from adjplug.errors import DataError
 from adjplug.seeding import global_seed
 
-NO_DOUBT = Doubt(np.zeros(1), np.ones(1), 0.0, True)
-TARGET_OF_UNITS = {"ate": "all", "att": "treated", "atc": "untreated", "overlap": "overlap"}
 MOST_EXACT_STRATA = 20
 
 
-class Guarded(CausalEstimator):
+class Guarded(private.OwnBootstrap):
     """Works on its own copy of each frame, so it neither writes into the caller's nor reuses an earlier score.
 
     Its interval and its test both rest on the standard error, and allow for the `doubt` about the set.
@@ -48,17 +53,24 @@ class Guarded(CausalEstimator):
     copies = 4  # of the average row, where repeats stand in for weights; 0 if the estimator takes weights
 
     def __init__(
-        self, identified_estimand: Any, *, terms: Terms | None = None, doubt: Doubt | None = None, **options: Any
+        self,
+        identified_estimand: Any,
+        *,
+        terms: Terms | None = None,
+        doubt: Doubt | None = None,
+        needs: tuple[str, ...] = (),
+        **options: Any,
     ) -> None:
         if "num_null_simulations" in options:
             options.setdefault("num_simulations", options["num_null_simulations"])
         super().__init__(identified_estimand, **options)
         # DoWhy's number is the set's own, so its interval must hold the set's own.
         self.terms, self.doubt = terms or Terms(), Doubt(*(doubt or NO_DOUBT)[:-1], keeps_own=True)
-        self.encoders = TermEncoders(self.terms)
+        self.encoders, self.needs = TermEncoders(self.terms), needs
         private.set_up(self, identified_estimand, self.encoders)
 
     def fit(self, data: pd.DataFrame, *args: Any, **kwargs: Any) -> Self:
+        check_private(data, self.needs)
         return super().fit(self.own_copy(data), *args, **kwargs)
 
     def estimate_effect(self, data: pd.DataFrame, *args: Any, **kwargs: Any) -> CausalEstimate:
@@ -73,6 +85,13 @@ class Guarded(CausalEstimator):
         # Features are indexed from 0, and DoWhy's distance matching joins them to the frame by index.
         return rows.drop(columns=[name for name in data if name in SCRATCH_COLUMNS]).reset_index(drop=True)
 
+    def own_bootstrap(self, data: pd.DataFrame, count: int) -> np.ndarray | None:
+        """DoWhy's own draws rows, as if a cluster's were independent."""
+        if UNIT not in data:
+            return None
+        rng, estimand = np.random.default_rng(0), private.estimand_of(self)
+        return np.array([private.refit(self, estimand, resampled(data, self.pair[0], rng)) for _ in range(count)])
+
     def estimate_std_error(self, data: pd.DataFrame, method: Any = None, **options: Any) -> Any:
         with global_seed(0):
             return super().estimate_std_error(data, method, **options)
@@ -81,7 +100,7 @@ class Guarded(CausalEstimator):
         self, data: pd.DataFrame, estimate_value: float, confidence_level: Any = None, method: Any = None, **kwargs: Any
     ) -> Any:
         error, ends = self.estimate_std_error(data, method, **kwargs), tails(confidence_level or self.confidence_level)
-        for_few_rows = stdtrit(len(data) - 2, ends[1]) / ndtri(ends[1])
+        for_few_rows = stdtrit(freedom_of(data, self.pair[0]), ends[1]) / ndtri(ends[1])
         interval = self.doubt.interval(estimate_value, np.asarray(error).item() * for_few_rows, ends)
         return interval[None] if np.ndim(error) else tuple(interval.tolist())  # in DoWhy's shapes
 
@@ -89,7 +108,11 @@ class Guarded(CausalEstimator):
         """DoWhy's own would test one coefficient, or shuffle the outcome and forget which doses are compared."""
         options.setdefault("num_simulations", options.pop("num_null_simulations", None))
         error = self.estimate_std_error(data, method or private.test_method_of(self) or None, **options)
-        p_value = self.doubt.p_value(estimate_value, np.asarray(error).item())
+        spread = np.asarray(error).item()
+        if UNIT in data and spread and estimate_value:  # the normal error that gives Student's p-value
+            tail = stdtr(freedom_of(data, self.pair[0]), -abs(estimate_value) / spread)
+            spread = abs(estimate_value) / -ndtri(max(tail, 1e-300))
+        p_value = self.doubt.p_value(estimate_value, spread)
         return {"p_value": np.array([p_value]) if np.ndim(error) else p_value}
 
     def construct_symbolic_estimator(self, estimand: Any) -> str:
@@ -99,71 +122,6 @@ class Guarded(CausalEstimator):
     @property
     def pair(self) -> tuple[str, str]:
         return pair_in(private.estimand_of(self))
-
-
-def cross_fitted(
-    data: pd.DataFrame, estimand: Any, terms: Terms, units: Any, most_rows: float = np.inf, **options: Any
-) -> Effect:
-    """`result.effect` on a private frame, with its refusals in DoWhy's words."""
-    (x, y), members = pair_in(estimand), estimand.get_adjustment_set()
-    kinds: dict = {name: "categories" if data[name].dtype.kind == "O" else "numbers" for name in members}
-    kinds |= {x: "numbers"} if data[x].dtype.kind == "f" else {}
-    kinds |= {y: "numbers"} if data[y].nunique() > 2 else {}
-    if callable(units):
-        rows, units = np.asarray(units(data)), "ate"
-        if data[x][rows].nunique() == 1:  # a part of one arm is held against the whole of the other
-            rows, units = rows | (data[x] != (arm := data[x][rows].iloc[0])), "att" if arm else "atc"
-        data = data[rows]
-    table = read_table(data[[x, y, *members]], x, y, declared=members, kinds=kinds, progress=False)
-    if ROW_WEIGHT in data:
-        table = replace(table, sampling=Sampling(np.ones(len(data)), weights_of(data)))
-    try:
-        request = Request(target=TARGET_OF_UNITS.get(units, "all"), **options)
-        return estimate(at_most(table, most_rows), members, terms, request)
-    except NotIdentifiedError as error:
-        message = str(error).replace("target='overlap'", "backdoor.adjplug with target='overlap'")
-        for word, target in TARGET_OF_UNITS.items():
-            message = message.replace(f"target={target!r}", f"target_units={word!r}")
-        raise NotIdentifiedError(message) from None
-
-
-class CrossFitted(CausalEstimator):
-    """`result.effect` as a DoWhy estimator. It takes the learners `outcome_model` and `exposure_model`."""
-
-    def __init__(
-        self, identified_estimand: Any, *, terms: Terms | None = None, doubt: Doubt | None = None, **options: Any
-    ) -> None:
-        super().__init__(identified_estimand, **options)
-        self.terms, self.doubts = terms or Terms(), {pair_in(identified_estimand): doubt}  # a placebo has none
-        self.learners: dict[str, Any] = {name: options.get(name) for name in ("outcome_model", "exposure_model")}
-
-    def fit(self, data: pd.DataFrame, effect_modifier_names: Any = None) -> Self:
-        if effect_modifier_names:
-            raise ValueError("This estimator gives one average effect. Pass effect_modifiers=[], or use a regression.")
-        return private.without_modifiers(self)
-
-    def estimate_effect(
-        self, data: pd.DataFrame, treatment_value: Any = 1, control_value: Any = 0, target_units: Any = "ate", **_: Any
-    ) -> CausalEstimate:
-        self.update_input(treatment_value, control_value, target_units)
-        estimand, options = private.estimand_of(self), {"arm": treatment_value, "reference": control_value}
-        x, y = pair_in(estimand)
-        effect = cross_fitted(data, estimand, self.terms, target_units, **options, **self.learners)
-        self.effect = replace(effect, doubt=self.doubts.get((x, y)))
-        found = CausalEstimate(
-            data, [x], [y], self.effect.estimate, estimand, self.effect, control_value, treatment_value
-        )
-        found.add_estimator(self)
-        return found
-
-    def estimate_std_error(self, *_: Any, **__: Any) -> float:
-        return self.effect.standard_error
-
-    def estimate_confidence_intervals(self, *_: Any, confidence_level: Any = None, **__: Any) -> tuple[float, float]:
-        return self.effect.interval(confidence_level or self.confidence_level)
-
-    def test_significance(self, *_: Any, **__: Any) -> dict[str, float]:
-        return {"p_value": self.effect.p_value}
 
 
 class Averaging(Guarded, private.RegressionSteps):
@@ -219,7 +177,13 @@ class LinearRegression(Averaging, LinearRegressionEstimator):
             return super().estimate_std_error(data, "bootstrap", **options)
         lines, target, slopes = self.lines(data), self.target(data), self.model.params.to_numpy()
         spread = target / target.sum() * (lines @ slopes[len(slopes) - lines.shape[1] :])
-        return np.abs(np.diff(private.arms_of(self))) * np.sqrt(self.model.cov_HC1[1, 1] + spread @ spread)
+        if STRATUM in data:
+            pull = self.model.model.exog @ np.asarray(self.model.normalized_cov_params)[1]
+            influence = len(data) * (pull * np.asarray(self.model.resid) + spread / weights_of(data))
+            variance = sampling_of(data).covariance(influence[None]).item()
+        else:
+            variance = self.model.cov_HC1[1, 1] + spread @ spread
+        return np.abs(np.diff(private.arms_of(self))) * np.sqrt(variance)
 
 
 class GeneralizedLinearModel(Averaging, GeneralizedLinearModelEstimator):

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 from dowhy.utils.encoding import Encoders
 
-from adjplug.data import Column, Sampling, Table, Terms, show
-from adjplug.data.labels import are_numbers
+from adjplug.data import Column, Sampling, Table, Terms
+from adjplug.data.labels import are_numbers, match_all
 from adjplug.data.regression import scaled
-from adjplug.errors import DataError
 
 
 class TermEncoders(Encoders):
@@ -58,11 +57,10 @@ def as_column(series: pd.Series, levels: tuple | None, is_new: bool) -> Column:
     if levels is None and not (is_new and series.dtype.kind == "O"):
         values = series.to_numpy(float)
         return Column(values, unit=np.abs(values).max() or 1.0)
-    known = pd.Index(sorted(series.unique()) if levels is None else levels, dtype=object)
-    codes = known.get_indexer(series.astype(object))
-    if (codes < 0).any():
-        raise DataError(f"No fitted row has {series.name!r} = {show(series[codes < 0].unique())}. Use {show(known)}.")
-    return Column(codes, tuple(known))
+    codes, labels = pd.factorize(series, sort=True, use_na_sentinel=False)
+    if levels is None or tuple(labels) == levels:
+        return Column(codes, tuple(labels))
+    return Column(np.take(match_all(labels.tolist(), levels, series.name, "The values asked for"), codes), levels)
 
 
 def relabelled(terms: Terms, labels: dict) -> Terms:

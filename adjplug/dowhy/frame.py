@@ -2,27 +2,38 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from adjplug.data import Column, Name, Sampling, Table, listing
+from adjplug.data import Column, Name, Table, listing
 from adjplug.data.labels import are_numbers
 from adjplug.data.outcome import Outcome
-from adjplug.effects.arms import Arms, Dose, doses, read_dose, two_arms
-from adjplug.effects.gaps import LEAST_CHANCE, complete_rows, fit_chance
+from adjplug.data.survival import Followed, Survival, TimeOf, unfolded
+from adjplug.effects.arms import Arms, Dose, doses, read_arms
+from adjplug.effects.gaps import LEAST_CHANCE, complete_rows, fit_chance, with_gaps, without_gaps
 from adjplug.effects.overlap import beyond
 from adjplug.errors import DataError, NotIdentifiedError
 
-ROW_WEIGHT, IN_TARGET = "adjplug_weight", "adjplug_target"  # our own columns, which are there only where needed
+# Our own columns, which are there only where needed. A frame with any design has STRATUM.
+OWN_COLUMNS = ROW_WEIGHT, IN_TARGET, UNIT, STRATUM, ENDING = tuple(
+    f"adjplug_{word}" for word in ("weight", "target", "unit", "stratum", "ending")
+)
 SCRATCH_COLUMNS = frozenset(  # what DoWhy's estimators write into the frame they are given
     ["propensity_score", "strata", "dbar", "d_y", "dbar_y"]
     + [f"{units}ips{kind}_weight" for units in ("", "t", "c") for kind in ("", "_normalized", "_stabilized")]
 )
 REFUTERS_COLUMNS = {"placebo", "w_random", "dummy_outcome", "simulated", "bins"}
-RESERVED_NAMES = SCRATCH_COLUMNS | REFUTERS_COLUMNS | {ROW_WEIGHT, IN_TARGET}
+RESERVED_NAMES = SCRATCH_COLUMNS | REFUTERS_COLUMNS | set(OWN_COLUMNS)
 MOST_EXPANDED_ROWS = 20_000_000
+
+
+class FollowUp(NamedTuple):
+    """For a time to an event. The frame's outcome is then the time, and ENDING says how it ended."""
+
+    horizon: float
+    suspects: tuple[str, ...]  # the columns that may explain censoring
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,7 @@ class Prepared:
     labels: dict[Name, str]  # the caller's column names -> the frame's
     arms: tuple[Any, Any]  # the control and treatment values, as the frame codes them
     contrast: tuple[Table, Outcome, Arms | Dose]  # what is compared, in the rows as the method read them
+    follow_up: FollowUp | None
 
 
 def prepare(table: Table, covariates: tuple, groups: tuple, control: Any, treated: Any, units: Any) -> Prepared:
@@ -39,9 +51,11 @@ def prepare(table: Table, covariates: tuple, groups: tuple, control: Any, treate
     A category with two levels becomes 0 and 1, unless it is among the `groups` whose labels a result will show.
     """
     names = [name for name in covariates if name in table.columns]  # a constant is not
-    whole, exposure = complete_rows(table, names), table.exposure
+    exposure, suspects = table.exposure, other_suspects(table, names)
+    timed = table.outcome if isinstance(table.outcome, Survival) else None
+    whole = with_censored(table, names) if timed else complete_rows(table, names)
     column = whole.columns[table.outcome]
-    compared = read_contrast(exposure, whole.columns[exposure], (control, treated))
+    compared = read_contrast(whole, control, treated)
     outcome = Outcome(table.outcome) if are_numbers(column.levels or ()) else Outcome.read(table.outcome, column)
     if isinstance(compared, Arms):
         rows = in_two_arms(whole, names, compared, for_all=not (isinstance(units, str) and units in ("att", "atc")))
@@ -57,17 +71,50 @@ def prepare(table: Table, covariates: tuple, groups: tuple, control: Any, treate
             f"DoWhy needs a row for each unit, and the weights stand for {rows.size:,}; the limit is "
             f"{MOST_EXPANDED_ROWS:,}. Use result.effect(data), or result.formula() in statsmodels with freq_weights."
         )
-    values = {exposure: treatment, table.outcome: outcome.values(rows.columns[table.outcome])}
-    values |= {name: covariate_values(rows.columns[name], keep_labels=name in groups) for name in names}
+    values = {
+        exposure: treatment,
+        table.outcome: rows[TimeOf(timed)] if timed else outcome.values(rows.columns[table.outcome]),
+    }
+    values |= {name: covariate_values(rows.columns[name], keep_labels=name in groups) for name in [*names, *suspects]}
     labels, counts = safe_labels(values), rows.sampling.counts
     columns = {labels[name]: one for name, one in values.items()}
     if np.ptp(weights := rows.sampling.weights / np.maximum(counts, 1)) > 1e-9:
         columns[ROW_WEIGHT] = weights
+    if (sampling := rows.sampling).has_design:
+        columns[STRATUM] = np.zeros(rows.length, np.int8) if sampling.strata is None else sampling.strata
+    if sampling.units is not None:
+        columns[UNIT] = sampling.units
+    if timed:
+        columns[ENDING] = rows[timed]
     if callable(units):
         columns[IN_TARGET] = picked(rows, [exposure, *names], units)
     each = np.repeat(np.arange(rows.length), counts.astype(np.int64))
     frame = pd.DataFrame({label: pd.Series(one[each], dtype=one.dtype) for label, one in columns.items()})
-    return Prepared(frame, labels, arms, (whole, outcome, compared))
+    follow_up = FollowUp(timed.horizon, tuple(labels.pop(name) for name in suspects)) if timed else None
+    return Prepared(frame, labels, arms, (whole, outcome, compared), follow_up)
+
+
+def with_censored(table: Table, names: list[Name]) -> Table:
+    """The complete rows for a time to an event. A censored row is one of them."""
+    rows, needed = unfolded(table), [table.exposure, table.outcome, *names]
+    return without_gaps(rows, with_gaps(rows, needed), needed)
+
+
+def other_suspects(table: Table, names: list[Name]) -> list[Name]:
+    """The complete columns outside the set that may explain censoring."""
+    suspects = followed.suspects if isinstance(followed := table.columns[table.outcome], Followed) else ()
+    return [
+        name for name in table.only(suspects or ()).covariates if name not in names and not table.columns[name].has_gaps
+    ]
+
+
+def check_private(frame: pd.DataFrame, needs: Iterable[str]) -> None:
+    """A refuter that is called without us hands the estimator the caller's frame."""
+    if not set(needs) <= set(frame.columns):
+        raise DataError(
+            "This estimate rests on weights, clusters or censoring that DoWhy's refuter would drop. "
+            "Refute it with adjplug.dowhy.refute_estimate or adjplug.dowhy.CausalModel."
+        )
 
 
 def in_two_arms(rows: Table, names: list[Name], arms: Arms, for_all: bool) -> Table:
@@ -80,7 +127,7 @@ def in_two_arms(rows: Table, names: list[Name], arms: Arms, for_all: bool) -> Ta
         chance = fit_chance(replace(rows, columns=columns), names, rows.exposure)
         if beyond(-chance, inside, np.ones(rows.length), sampling).too_many:
             raise NotIdentifiedError("Many rows resemble nobody in either arm. Use target_units='att' or 'atc'.")
-        sampling = Sampling(sampling.counts, sampling.weights / np.maximum(chance, LEAST_CHANCE))
+        sampling = sampling.recounted(sampling.counts, sampling.weights / np.maximum(chance, LEAST_CHANCE))
     return rows.take(inside, sampling.take(inside))
 
 
@@ -137,15 +184,15 @@ def safe_labels(names: Iterable[Name]) -> dict[Name, str]:
     return labels
 
 
-def read_contrast(name: Name, column: Column, values: tuple[Any, Any]) -> Arms | Dose:
-    """DoWhy's default values, 0 and 1, stand for two arms whatever their labels."""
-    levels, options = column.levels or (), "control_value and treatment_value"
-    named = values[0] != values[1] and all(value in levels for value in values)
-    by_default = not named and values == (0, 1)
-    if are_numbers(levels) and not ((named and column.unordered) or (len(levels) == 2 and (named or by_default))):
-        return read_dose(name, values[1], values[0], options)
-    reference, arm = (None, None) if by_default else values
-    return two_arms(name, levels, arm, reference, options)
+def named_arms(column: Column, control: Any, treated: Any) -> tuple[Any, Any]:
+    """`arm` and `reference` as the core takes them. DoWhy's defaults, 0 and 1, can only name categories."""
+    are_categories = column.unordered and {0, 1} <= set(column.levels or ())
+    return (None, None) if (control, treated) == (0, 1) and not are_categories else (treated, control)
+
+
+def read_contrast(table: Table, control: Any, treated: Any) -> Arms | Dose:
+    column = table.columns[table.exposure]
+    return read_arms(table.exposure, column, *named_arms(column, control, treated), "control_value and treatment_value")
 
 
 def covariate_values(column: Column, keep_labels: bool) -> np.ndarray:

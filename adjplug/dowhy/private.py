@@ -1,6 +1,6 @@
 """Every use of DoWhy's private members, under public names. Check this file when DoWhy changes."""
 
-from operator import attrgetter
+from operator import attrgetter, methodcaller
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,16 @@ arms_of = attrgetter("_control_value", "_treatment_value")
 rows_of = attrgetter("_data")  # of a model, or those that an estimate's bootstrap resamples
 pair_of = attrgetter("_treatment", "_outcome")
 estimand_type_of = attrgetter("_estimand_type")
+unread_options_of = attrgetter("_other_variables")  # of a model
 modifiers_of = attrgetter("_effect_modifiers")  # of a model
 modifier_names_of = attrgetter("_effect_modifier_names")  # of a fitted estimator
 features_of = attrgetter("_observed_common_causes")
 units_of = attrgetter("_target_units")
 interval_method_of = attrgetter("_confidence_intervals")
 test_method_of = attrgetter("_significance_test")
+# Two of a FASResult, which are no part of its interface either.
+usual_arms_of = methodcaller("_usual_arms", None, None)
+combined_of = attrgetter("_combined")
 
 
 def common_causes_of(model: Any) -> list:
@@ -54,6 +58,25 @@ def without_modifiers(estimator: Any) -> Any:
     """Refuters ask a fitted estimator for its modifiers."""
     estimator._effect_modifier_names = []
     return estimator
+
+
+def refit(estimator: CausalEstimator, estimand: Any, data: pd.DataFrame) -> float:
+    """What a copy of a fitted estimator gives on other rows."""
+    twin = estimator.get_new_estimator_object(estimand, confidence_intervals=False)
+    twin.fit(data, effect_modifier_names=modifier_names_of(estimator))
+    control, treated = arms_of(estimator)
+    return twin.estimate_effect(
+        data, treatment_value=treated, control_value=control, target_units=units_of(estimator)
+    ).value
+
+
+class OwnBootstrap(CausalEstimator):
+    """Takes the estimates of the subclass's `own_bootstrap`, unless that gives None."""
+
+    def _generate_bootstrap_estimates(self, data: pd.DataFrame, count: int, share: float) -> Any:
+        if (estimates := self.own_bootstrap(data, count)) is None:
+            return super()._generate_bootstrap_estimates(data, count, share)
+        return self.BootstrapEstimates(estimates, {"num_simulations": count, "sample_size_fraction": share})
 
 
 class RegressionSteps(CausalEstimator):

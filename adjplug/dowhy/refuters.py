@@ -1,22 +1,32 @@
 """DoWhy's refuters on our estimates, and `adjplug.audit` as a refuter of any adjustment set."""
 
+from copy import copy, deepcopy
 from functools import partial
 from inspect import signature
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from dowhy.causal_estimator import CausalEstimate
 from dowhy.causal_identifier import IdentifiedEstimand
-from dowhy.causal_refuter import CausalRefutation
+from dowhy.causal_refuter import CausalRefutation, test_significance
 from dowhy.causal_refuters import get_class_object as refuter_class
 from dowhy.causal_refuters.linear_sensitivity_analyzer import LinearSensitivityAnalyzer
 from scipy.special import ndtr
+from tqdm.auto import trange
 
-from adjplug.data import as_names, as_pandas
+from adjplug.data import as_names, as_pandas, listing
+from adjplug.dowhy import designs, private
+from adjplug.dowhy.crossfit import Answered, no_effect
 from adjplug.dowhy.estimand import PREFIXES, Estimand
+from adjplug.dowhy.frame import ENDING, STRATUM, UNIT
 from adjplug.dowhy.identifiers import one_pair, without_scratch
+from adjplug.errors import DataError
 from adjplug.methods.ldp import LDPResult, audit
 from adjplug.seeding import global_seed
+
+PLACEBO, SUBSET, BOOTSTRAP = "placebo_treatment_refuter", "data_subset_refuter", "bootstrap_refuter"
+REDRAWING = {PLACEBO: "Use a Placebo Treatment", SUBSET: "Use a subset of data", BOOTSTRAP: "Bootstrap Sample Dataset"}
 
 
 def refute_estimate(estimate: CausalEstimate, method_name: str, show_progress_bar: bool = False, **options: Any) -> Any:
@@ -51,7 +61,11 @@ def refute_estimate(estimate: CausalEstimate, method_name: str, show_progress_ba
     if method_name == "audit":
         table, ours = estimate.source
         return refute_audit(table, ours, estimate, **options)
+    estimate = estimate.estimator.refittable if isinstance(estimate, Answered) else estimate
     data, estimand = estimate.prepared_data.copy(), estimate.target_estimand
+    check_refuter(method_name, estimate, options.get("simulation_method", "direct-simulation"))
+    if (method_name in REDRAWING and UNIT in data) or (method_name == PLACEBO and no_effect(estimate)):
+        return redrawn(estimate, method_name, show_progress_bar, **options)
     (treatment,) = estimand.treatment_variable
     if data[treatment].dtype.kind == "f":
         options.setdefault("placebo_type", "permute")  # DoWhy's default placebo for a dose is all zeros
@@ -71,6 +85,54 @@ def refute_estimate(estimate: CausalEstimate, method_name: str, show_progress_ba
     if by_groups:
         found.partial_r2_func = partial(whole_partial_r2, found)
         found.check_sensitivity(plot=plot)
+    return found
+
+
+def check_refuter(method: str, estimate: CausalEstimate, analysis: str) -> None:
+    data, working = estimate.prepared_data, [*REDRAWING, "random_common_cause"]
+    if ENDING in data or no_effect(estimate):
+        reason = "takes the difference of an outcome that is not censored"
+    elif STRATUM in data:
+        working += ["dummy_outcome_refuter", *["add_unobserved_common_cause"] * (analysis == "direct-simulation")]
+        reason = "would here ignore the study's clusters or weights"
+    else:
+        return
+    if method not in working:
+        raise DataError(f"{method} {reason}. Use one of: {listing([*working, 'audit'])}.")
+
+
+def redrawn(
+    estimate: CausalEstimate,
+    method: str,
+    show_progress_bar: bool,
+    num_simulations: int = 100,
+    subset_fraction: float = 0.8,
+    random_state: Any = None,
+    random_seed: int | None = None,
+    **options: Any,
+) -> CausalRefutation:
+    """Three of DoWhy's refuters, whose own draw rows rather than clusters, and hold a placebo's ratio against 0."""
+    if unread := set(options) - {"placebo_type", "n_jobs", "verbose"}:
+        raise DataError(f"{method} here redraws whole clusters as they are. Leave out {listing(sorted(unread))}.")
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31)
+    rng = np.random.default_rng((random_seed or 0) if random_state is None else random_state)
+    data, estimand, expected = estimate.prepared_data, deepcopy(estimate.target_estimand), copy(estimate)
+    (treatment,) = estimand.treatment_variable
+    if method == PLACEBO:
+        estimand.treatment_variable, expected.value = ["placebo"], no_effect(estimate)
+
+    def draw() -> pd.DataFrame:
+        if method == PLACEBO:
+            return data.assign(placebo=designs.shuffled(data, treatment, rng))
+        return (
+            designs.subset(data, subset_fraction, rng) if method == SUBSET else designs.resampled(data, treatment, rng)
+        )
+
+    rounds = trange(num_simulations, disable=not show_progress_bar, desc="Refuting Estimates")
+    values = np.array([private.refit(estimate.estimator, estimand, draw()) for _ in rounds])
+    found = CausalRefutation(estimate.value, values.mean(), f"Refute: {REDRAWING[method]}")
+    found.add_significance_test_results(test_significance(expected, values))
     return found
 
 
@@ -141,5 +203,5 @@ def refute_audit(
     for name in ("treatment_name", "outcome_name", "show_progress_bar"):  # DoWhy passes these to every refuter
         options.pop(name, None)
     options = {name: told[name] for name in told if name in usable} | options
-    result = audit(without_scratch(as_pandas(data), (*pair, *members)), *pair, members, **options)
+    result = audit(without_scratch(as_pandas(data), (*pair, *members), options), *pair, members, **options)
     return AuditRefutation(getattr(estimate, "value", np.nan), result)

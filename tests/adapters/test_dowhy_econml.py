@@ -55,7 +55,7 @@ def test_targets_are_in_the_user_s_own_labels(study, learner, labels):
 def test_a_frame_needs_only_the_modifiers_and_their_known_levels(study):
     found = estimate(study, "dml.LinearDML", effect_modifiers="sex", target_units=pd.DataFrame({"sex": [1, 2]}))
     assert found.cate_estimates.ravel() == pytest.approx([0, 2], abs=0.07)
-    with pytest.raises(DataError, match="No fitted row"):
+    with pytest.raises(DataError, match="no rows with 0"):
         estimate(study, "dml.LinearDML", effect_modifiers="sex", target_units=pd.DataFrame({"sex": [0]}))
 
 

@@ -35,7 +35,7 @@ def test_each_estimator_finds_the_effect_and_leaves_the_frame_alone(confounded, 
     before = confounded.copy()
     found = estimate(adjusting(confounded), method, prefix)
     assert found.value == pytest.approx(2, abs=0.12)
-    assert "2,500 complete rows" in str(found)
+    assert "from 2,500 " in str(found)
     pd.testing.assert_frame_equal(confounded, before)
 
 
