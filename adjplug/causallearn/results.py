@@ -91,7 +91,8 @@ class Numbered(Answer):
         return design_by_number(options, names) | {"data": numbered(data, names)[0]}
 
     def plot(self, **options: Any) -> Any:
-        return super().plot(**{"labels": self.node_names} | options)  # type: ignore[safe-super]
+        labels = self.node_names | {self.outcome: str(self._named.outcome)}
+        return super().plot(**{"labels": labels} | options)  # type: ignore[safe-super]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

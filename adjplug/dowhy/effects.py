@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import replace
+from difflib import get_close_matches
 from functools import partial
 from typing import Any
 
@@ -14,15 +15,16 @@ from dowhy.causal_identifier import IdentifiedEstimand
 from adjplug.data import as_names, listing
 from adjplug.data.survival import Survival
 from adjplug.dowhy import private
-from adjplug.dowhy.crossfit import Answering, CrossFitted, cross_fitted, effect_options, for_units
+from adjplug.dowhy.crossfit import EFFECT_OPTIONS, Answering, CrossFitted, cross_fitted, effect_options, for_units
 from adjplug.dowhy.econml import GuardedEconml
 from adjplug.dowhy.estimand import PREFIXES, Estimand, adjustment_fields
-from adjplug.dowhy.estimators import ESTIMATORS, Averaging, TieAveraging
+from adjplug.dowhy.estimators import ESTIMATORS, Averaging, LinearRegression, TieAveraging
 from adjplug.dowhy.features import relabelled
 from adjplug.dowhy.frame import OWN_COLUMNS, in_target, named_arms, prepare, read_contrast, repeated
 from adjplug.dowhy.identifiers import FASIdentifier, in_words
 from adjplug.effects.arms import Arms, Dose
 from adjplug.effects.effect import Effect
+from adjplug.effects.estimation import Request
 from adjplug.effects.measures import rounded
 from adjplug.effects.reference import usual_tolerance
 from adjplug.errors import DataError, NotIdentifiedError
@@ -31,6 +33,7 @@ from adjplug.seeding import global_seed
 
 BY_ARMS = [kind for kind in ESTIMATORS.values() if not issubclass(kind, Averaging | CrossFitted)]
 CHECKED_ROWS = 10_000
+MOST_INDICATOR_CELLS = 200_000_000  # 1.6 GB, of which DoWhy makes several copies
 MOST_STRAY = 4.0  # standard errors of the doubly robust estimate
 
 
@@ -173,13 +176,19 @@ def on_frame(
         parameters |= parameters.pop("init_params", {})
         if not adjusted and guarded in BY_ARMS:
             # The other five refuse an empty set, for which each of them is the difference of the arms' means.
-            guarded = ESTIMATORS["linear_regression"]
+            guarded = LinearRegression
         parameters |= {"units": units} if issubclass(guarded, Averaging) else {}
     elif method.startswith("econml."):
         guarded, parameters["econml_estimator"] = GuardedEconml, method
     else:
         frame = repeated(frame, (treatment, outcome), 1)
     check_question(method, guarded, prepared.contrast[2], units)
+    cluster = labels.get(estimand.design.get("cluster"))  # if it is in the set
+    in_products = (*terms.factors, *terms.modifiers, *map(labels.get, modifiers))
+    if cluster and guarded is LinearRegression and cluster not in in_products:
+        parameters["absorbed"] = cluster
+    elif cluster and guarded is not CrossFitted:
+        check_indicators(method, frame[cluster])
     ours = None
     if isinstance(units, pd.DataFrame):
         units = units.rename(columns=labels)
@@ -237,6 +246,14 @@ def check_method(estimand: Estimand, method: str, parameters: dict[str, Any], un
     if for_trial and (estimand.is_edited or not isinstance(estimand.identifier, FASIdentifier)):
         raise DataError("target_units='trial' takes the set that FAS chose. Identify with method_name='fas'.")
     if guarded is CrossFitted:
+        if unread := [
+            key
+            for key in parameters
+            if key not in EFFECT_OPTIONS and get_close_matches(key, vars(Request()), cutoff=0.85)
+        ]:
+            raise DataError(
+                f"{method} does not take {listing(unread)} in method_params, only {listing(EFFECT_OPTIONS)}."
+            )
         if callable(units) and (is_timed or has_measure):
             raise DataError(
                 "A function in target_units takes the difference of an outcome that is not censored. "
@@ -265,6 +282,14 @@ def check_question(method: str, guarded: type | None, compared: Arms | Dose, uni
     if not (units in words if isinstance(units, str) else not by_arms if callable(units) else not is_ours):
         ways = listing(map(repr, words)) + ("" if by_arms else ", or a function that picks rows")
         raise DataError(f"With this treatment, {method} takes as target_units only {ways}.")
+
+
+def check_indicators(method: str, clusters: pd.Series) -> None:
+    if (count := clusters.nunique()) * len(clusters) > MOST_INDICATOR_CELLS:
+        raise DataError(
+            f"The set holds {clusters.name!r}, and {method} would need a column for each of its {count:,} clusters. "
+            "Use backdoor.adjplug, or backdoor.linear_regression without it as a modifier."
+        )
 
 
 def check_balance(method: str, value: float, ours: Effect, spread: float) -> None:

@@ -21,6 +21,7 @@ from scipy.special import ndtri, stdtr, stdtrit
 from sklearn.utils.validation import has_fit_parameter
 
 from adjplug.data import Terms
+from adjplug.data.sampling import sums_by
 from adjplug.dowhy import private
 from adjplug.dowhy.crossfit import NO_DOUBT, CrossFitted
 from adjplug.dowhy.designs import freedom_of, resampled, sampling_of
@@ -168,8 +169,29 @@ class Averaging(Guarded, private.RegressionSteps):
 
 
 class LinearRegression(Averaging, LinearRegressionEstimator):
+    """The column of clusters, if it is `absorbed`, gets no indicators. Taking out each one's means does the same."""
+
+    def __init__(self, identified_estimand: Any, *, absorbed: str | None = None, **options: Any) -> None:
+        super().__init__(identified_estimand, **options)
+        self.encoders.absorbed = absorbed
+
     def unfitted(self, data: pd.DataFrame, features: np.ndarray) -> Any:
-        return sm.WLS(data[self.pair[1]], features, weights_of(data))
+        outcomes, weights = data[self.pair[1]], weights_of(data)
+        if self.encoders.absorbed is None:
+            return sm.WLS(outcomes, features, weights)
+        codes, labels = pd.factorize(data[self.encoders.absorbed])
+        both = np.vstack([outcomes, features.T])
+        means = sums_by(codes, both * weights, len(labels)) / np.bincount(codes, weights)
+        means -= np.average(both, axis=1, weights=weights)[:, None]
+        self.cluster_means, within = pd.DataFrame(means.T, labels), both - means[:, codes]
+        return sm.WLS(pd.Series(within[0], name=outcomes.name), within[1:].T, weights)
+
+    def interventional_outcomes(self, data: pd.DataFrame, treatment_value: Any) -> Any:
+        outcomes = super().interventional_outcomes(data, treatment_value)
+        if self.encoders.absorbed is None:
+            return outcomes
+        levels = self.cluster_means @ np.append(1, -self.model.params)
+        return outcomes + levels.reindex(data[self.encoders.absorbed], fill_value=0.0).to_numpy()
 
     def estimate_std_error(self, data: pd.DataFrame, method: Any = None, **options: Any) -> Any:
         """A robust one, with the noise of averaging over a sample of the target."""

@@ -20,6 +20,7 @@ class TermEncoders(Encoders):
 
     def __init__(self, terms: Terms, raw_modifiers: bool = False) -> None:
         self.terms, self.raw_modifiers = terms, raw_modifiers
+        self.absorbed: str | None = None  # a column that the estimator allows for without features
         super().__init__()
 
     def reset(self) -> None:
@@ -32,6 +33,7 @@ class TermEncoders(Encoders):
         raw = encoder_name == "effect_modifiers"
         if raw and not self.raw_modifiers:
             return data[[]]
+        data = data[[name for name in data if name != self.absorbed]]
         features = {
             ":".join(map(str, term)) + (f"[{at}]" if at else ""): feature
             for term, block in self.blocks(data, raw).items()
@@ -39,7 +41,7 @@ class TermEncoders(Encoders):
         }
         if raw:  # in place of its first feature, a number spans the same space
             features |= {name: data[name].to_numpy(float) for name in data if are_numbers(data[name].unique().tolist())}
-        return pd.DataFrame(features)
+        return pd.DataFrame(features, index=range(len(data)))
 
     def blocks(self, data: pd.DataFrame, raw: bool) -> dict[tuple, np.ndarray]:
         """Each term's features, by the levels and scales of the first frame that had these columns."""

@@ -266,3 +266,41 @@ def test_a_time_to_an_event_takes_a_graph_a_trial_and_background_knowledge(cohor
     )
     assert (found.outcome.columns, found.declared) == ((0, 1), (3, 4))
     assert "died o-o x" in str(found.G) or "x o-o died" in str(found.G)
+
+
+def visits(people):
+    """x raises y by 1, and each person's own level confounds."""
+    rng, person = np.random.default_rng(0), np.repeat(np.arange(people), 6)
+    level, c = rng.standard_normal(people)[person], rng.standard_normal(len(person))
+    x = (rng.logistic(0.5 * level + 0.5 * c) > 0).astype(int)
+    return pd.DataFrame({"person": person, "x": x, "y": x + level + c + rng.standard_normal(len(c)), "c": c})
+
+
+@pytest.mark.parametrize("others", [["c"], []])
+def test_absorbing_the_clusters_is_the_same_as_an_indicator_for_each(others):
+    data = visits(60)
+    model = CausalModel(data, "x", "y", common_causes=["person", *others], cluster="person")
+    found = model.estimate_effect(model.identify_effect(), REGRESSION, target_units="att")
+    fit = smf.ols(" + ".join(["y ~ x", "C(person)", *others]), data).fit(
+        cov_type="cluster", cov_kwds={"groups": data.person, "use_correction": False}
+    )
+    assert [found.value, *found.get_standard_error()] == pytest.approx([fit.params.x, fit.bse.x * (60 / 59) ** 0.5])
+    assert found.estimator.do(1, found.prepared_data) == pytest.approx(fit.predict(data[data.x == 1]).mean())
+    assert refute_estimate(found, "bootstrap_refuter", num_simulations=5).new_effect == pytest.approx(
+        found.value, abs=0.2
+    )
+
+
+def test_thousands_of_clusters_in_the_set_are_absorbed_or_refused():
+    model = CausalModel(visits(6_000), "x", "y", common_causes=["person", "c"], cluster="person")
+    estimand = model.identify_effect()
+    assert model.estimate_effect(estimand, REGRESSION).value == pytest.approx(1, abs=0.05)
+    with pytest.raises(DataError, match="6,000 clusters"):
+        model.estimate_effect(estimand, "backdoor.propensity_score_weighting")
+
+
+@pytest.mark.parametrize("option", ["measures", "target"])
+def test_an_option_that_would_go_unread_is_refused(schools, option):
+    model, estimand = identified(schools)
+    with pytest.raises(DataError, match=f"does not take {option}"):
+        model.estimate_effect(estimand, OURS, method_params={option: "ratio"})
