@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from adjplug.curves import SurvivalEffect
 from adjplug.data import Name, StudyDesign, Table, Terms, as_names, as_pandas, in_order, listing
 from adjplug.data.door import read_again
 from adjplug.data.survival import Survival, columns_of
@@ -39,8 +38,7 @@ class Identifier(ABC):
     def effect(self, estimand: Estimand, data: Any, **options: Any) -> Effect:
         """Takes the options of `result.effect`."""
         table, terms = self.read(estimand, data, members := estimand.adjustment_set)
-        found = estimate(table, members, refine(table, members, terms), Request(**options))
-        return SurvivalEffect.of(found) if found.outcome.is_timed else found
+        return estimate(table, members, refine(table, members, terms), Request(**options))
 
     def values(self, estimand: Estimand, control: Any, treated: Any) -> tuple[Any, Any]:
         """The control and treatment values that the caller's stand for."""
