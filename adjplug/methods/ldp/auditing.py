@@ -6,7 +6,7 @@ import numpy as np
 
 from adjplug.effects.least_squares import LeastSquares
 from adjplug.methods.ldp.ancestry import non_descendants
-from adjplug.methods.ldp.decision import Decision, against_controls, judged
+from adjplug.methods.ldp.decision import Decision, against_controls, judged, with_followers
 from adjplug.methods.ldp.evidence import compare
 from adjplug.methods.ldp.followers import followers
 from adjplug.methods.ldp.inquiry import Inquiry
@@ -25,9 +25,8 @@ def judge_the_set(inquiry: Inquiry) -> Decision:
     decision = judged(inquiry, finding, before, "assumed" if assumed else "undetermined")
     if decision.verdict in ("undetermined", "assumed") and (other := rejection(inquiry, before)):
         decision = replace(decision, verdict="refuted", evidence=other.evidence)
-    if set(later) & set(chosen) and not assumed:
-        decision = replace(decision, verdict="undetermined", evidence=None)
-    return against_controls(inquiry, replace(decision, followers=later, omitted=omitted(inquiry, chosen)))
+    decision = replace(with_followers(inquiry, decision, later), omitted=omitted(inquiry, chosen))
+    return against_controls(inquiry, decision)
 
 
 def rejection(inquiry: Inquiry, before: set[int]) -> Finding | None:

@@ -44,9 +44,14 @@ def decide(inquiry: Inquiry) -> Decision:
         )
     before = non_descendants(inquiry, inquiry.known.unaffected).difference(() if known.nothing_hidden else later)
     decision = by_assumption(inquiry, before) if known.nothing_hidden else by_witness(inquiry, before)
-    if not known.nothing_hidden and set(later) & set(known.require):
+    return against_controls(inquiry, with_followers(inquiry, decision, later))
+
+
+def with_followers(inquiry: Inquiry, decision: Decision, later: Sequence[int]) -> Decision:
+    """A required column that follows the exposure withholds the set, unless the user's assumption overrules that."""
+    if not inquiry.known.nothing_hidden and set(later) & set(inquiry.known.require):
         decision = replace(decision, verdict="undetermined", evidence=None)
-    return against_controls(inquiry, replace(decision, followers=later))
+    return replace(decision, followers=later)
 
 
 def by_witness(inquiry: Inquiry, before: set[int]) -> Decision:

@@ -7,8 +7,6 @@ same when two paths happen to cancel, so a DAG fitted without the declaration mu
 from itertools import compress, permutations
 
 from adjplug.methods.ldp.inquiry import Inquiry
-from adjplug.structure.learned import plausible_dags
-from adjplug.structure.scores import linear_score
 
 CLEAR_TIE = 6.0
 NO_TIE = 2.5
@@ -33,7 +31,5 @@ def followers(inquiry: Inquiry) -> list[int]:
         suspects |= separated_from(cause, [column], [v for v in around if v not in (column, cause)])
     if not suspects:
         return []
-    nodes = sorted([x, inquiry.y, *inquiry.near])
-    dags = plausible_dags(linear_score(inquiry.linear.all_rows, nodes), nodes, (x, inquiry.y), {})
-    best, *rivals = (dag.cpdag() for dag in dags)
+    best, *rivals = (dag.cpdag() for dag in inquiry.undeclared_dags())
     return sorted(suspects.intersection(best.children(x)).difference(*(rival.parents(x) for rival in rivals)))

@@ -1,10 +1,11 @@
 """One search's question and its sources of answers. Columns are numbered."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from adjplug.data import Encoding, Name
+from adjplug.graphs import Graph
 from adjplug.independence.linear import LinearTest
 from adjplug.independence.screening import tied_to_both
 from adjplug.knowledge import Knowledge
@@ -30,6 +31,7 @@ class Inquiry:
     scarce: bool = False  # too few rows, or too few exposed ones, for an answer to rest on missing edges alone
     incomplete: Collection[int] = ()  # columns with missing values
     sparse: Collection[int] = ()  # columns that are missing in most rows
+    undeclared_dags: Callable[[], Sequence[Graph]] = tuple  # fitted as if nothing were declared, when first asked for
 
     @property
     def covariates(self) -> list[int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 from adjplug.data import Encoding, Name, Table, Terms
 from adjplug.data.relations import without_relations
@@ -55,7 +56,8 @@ def ask_the_rows(whole: Table, knowledge: Knowledge, ci_test: str, alpha: float,
         auto.encoding.terms = terms
 
     nodes, rows = sorted([x, y, *near]), auto.linear.all_rows
-    dags = plausible_dags(linear_score(rows, nodes), nodes, (x, y), known.cannot_cause(x), progress)
+    score = linear_score(rows, nodes)
+    dags = plausible_dags(score, nodes, (x, y), known.cannot_cause(x), progress)
     facts = Independences(named_test(ci_test, table, progress, auto), alpha, dags)
     return Inquiry(
         *(
@@ -75,6 +77,7 @@ def ask_the_rows(whole: Table, knowledge: Knowledge, ci_test: str, alpha: float,
         scarce=table.effective_size * rows.effective_size / rows.size < ENOUGH_FOR_EDGES,
         incomplete=auto.linear.incomplete,
         sparse=sparse,
+        undeclared_dags=cache(lambda: plausible_dags(score, nodes, (x, y), {})),
     )
 
 
