@@ -59,10 +59,11 @@ class Basis:
         if self.levels is not None:
             return np.vstack([self.table, np.zeros(self.width)]).T.take(values, axis=1)
         piece = np.searchsorted(self.knots, values) if len(self.knots) else np.zeros(1, int)
-        along = (values - self.points[piece]) / np.diff(self.points)[piece]
-        features = np.diff(self.table.T).take(piece, axis=1) * along
+        along = values - self.points[piece]
+        along /= (self.points[1:] - self.points[:-1])[piece]
+        features = (self.table[1:] - self.table[:-1]).T.take(piece, axis=1) * along
         features += self.table.T.take(piece, axis=1)
-        features[:, np.isnan(values)] = 0
+        np.copyto(features, 0, where=np.isnan(values))
         return features
 
     def whitened(self, column: Column, sampling: Sampling) -> Self:

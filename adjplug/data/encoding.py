@@ -1,16 +1,19 @@
 """A table's terms as numbered blocks of features, made a few rows at a time. The columns come first, then products."""
 
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
 from adjplug.data.basis import Basis, Terms, product
 from adjplug.data.table import Table
+from adjplug.progress import tick
 
 CHUNK_ROWS = 16_384
 CHUNK_CELLS = 2**22
+MOST_KEPT_CELLS = 2**20
+WIDE = 64  # indicators; more are summed by level, without being made
 
 
 class Encoding:
@@ -25,6 +28,7 @@ class Encoding:
         for pair, (a, b) in zip(self.terms.products, self.factors.values(), strict=True):
             self.widths.append(self.basis(a).line_width * self.basis(b).line_width)
             self.gaps.append(None if (complete := table.complete(pair)) is None else ~complete)
+        self.rows_without = cache(lambda term: np.flatnonzero(self.gaps[term]))  # type: ignore[arg-type]
         self.starts = np.cumsum([0, *self.widths]).tolist()
         self.owners = np.repeat(np.arange(len(self.widths)), self.widths)
 
@@ -37,6 +41,16 @@ class Encoding:
 
     def is_indicators(self, term: int) -> bool:
         return term not in self.factors and self.columns[term].discrete and self.basis(term).table is None
+
+    def is_wide(self, term: int) -> bool:
+        return self.widths[term] > WIDE and self.is_indicators(term)
+
+    def dominant(self, terms: Sequence[int]) -> int | None:
+        """The wide term, if there is one, that has more features than the others together."""
+        widest = max(terms, key=self.widths.__getitem__)
+        return (
+            widest if self.is_wide(widest) and self.width(terms) / 2 < self.widths[widest] < self.width(terms) else None
+        )
 
     def features(self, terms: Sequence[int]) -> np.ndarray:
         """The numbers of these terms' features."""
@@ -69,6 +83,33 @@ class Encoding:
             else:  # a plain line needs no pass to find its scale
                 np.subtract(column.values[rows], column.values[0], out=out[span.start], dtype=float)
         return out
+
+    def gather(self, terms: Sequence[int], rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """A few of the indexed rows at a time, each time with their features and a last one that is constant."""
+        if self.length * len(self.owners) <= MOST_KEPT_CELLS:
+            yield rows, self._kept.take(rows, axis=0).T[np.append(self.features(terms), -1)]
+            return
+        step = max(256, CHUNK_CELLS // 8 // (self.width(terms) + 1))
+        for start in range(0, len(rows), step):
+            yield (some := rows[start : start + step]), self._with_constant(terms, some)
+            tick(0)
+
+    def sums(self, terms: Sequence[int], rows: np.ndarray) -> np.ndarray:
+        """The weighted sums of the products of what `gather` gives."""
+        sums = np.zeros((self.width(terms) + 1,) * 2)
+        for some, features in self.gather(terms, rows):
+            if not self.sampling.is_plain:
+                features *= np.sqrt(self.sampling.weights[some])
+            sums += features @ features.T
+        return sums
+
+    @cached_property
+    def _kept(self) -> np.ndarray:
+        """All of a small table's features, a row of data to a row."""
+        return np.ascontiguousarray(self._with_constant(range(len(self.widths)), np.arange(self.length)).T)
+
+    def _with_constant(self, terms: Sequence[int], rows: np.ndarray) -> np.ndarray:
+        return self.encode(terms, rows, np.ones((self.width(terms) + 1, len(rows))))
 
     def _line(self, column: int, rows: Any) -> np.ndarray:
         return self.basis(column)(self.columns[column].values[rows])[: self.basis(column).line_width]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from adjplug.data.covariances import Covariances
+from adjplug.data.covariances import Covariances, scatter_of, with_constant
 from adjplug.data.whitening import whitener
 from adjplug.progress import track
 
@@ -15,26 +15,12 @@ EM_RIDGE = 1e-7
 
 def joint_covariance(covariances: Covariances, terms: Sequence[int]) -> np.ndarray:
     """As `covariances.among(terms)`, but every row counts with the values that it has."""
-    encoding, sampling = covariances.encoding, covariances.sampling
+    encoding = covariances.encoding
     if all(encoding.gaps[term] is None for term in terms):
         return covariances.among(terms)
-    widths, total = [encoding.widths[term] for term in terms], sampling.weights.sum()
-    masks = [encoding.gaps[term] if encoding.widths[term] <= WIDEST_FILLED else None for term in terms]
-    mean, covariance = np.zeros(sum(widths)), np.eye(sum(widths))
-    for _ in track(range(MOST_EM_ROUNDS), "Missing values", show=covariances.progress):
-        scale = np.outer(*[np.sqrt(np.maximum(covariance.diagonal(), EM_RIDGE**2))] * 2)
-        precision = np.linalg.inv(covariance / scale + EM_RIDGE * np.eye(len(mean))) / scale
-        shift, products = np.zeros(len(mean)), np.zeros_like(covariance)
-        for rows in encoding.chunks(8 * len(mean)):
-            none, weights = np.zeros(rows.stop - rows.start, bool), sampling.weights[rows]
-            gaps = np.repeat([none if mask is None else mask[rows] for mask in masks], widths, axis=0).T
-            deviations = np.where(gaps, 0, encoding.encode(terms, rows).T - mean)
-            products += fill_gaps(deviations, gaps, precision, weights)
-            shift += weights @ deviations / total
-            products += deviations.T * weights @ deviations
-        mean, previous, covariance = mean + shift, covariance, products / total - np.outer(shift, shift)
-        if np.abs((covariance - previous) / scale).max() < 0.1 / np.sqrt(covariances.size):
-            break
+    filled = [term for term in terms if encoding.gaps[term] is not None and encoding.widths[term] <= WIDEST_FILLED]
+    with_zeros = with_constant(covariances.moments(terms)[0])
+    covariance = most_likely(covariances, terms, filled, with_zeros) if filled else scatter_of(with_zeros)
     rotation = np.zeros_like(covariance)
     for own in encoding.spans(terms):
         spread = max(covariance[own.start, own.start], 1e-300) ** 0.5 if own.stop == own.start + 1 else 1
@@ -42,14 +28,54 @@ def joint_covariance(covariances: Covariances, terms: Sequence[int]) -> np.ndarr
     return rotation.T @ covariance @ rotation
 
 
-def fill_gaps(deviations: np.ndarray, gaps: np.ndarray, precision: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Put each gap's conditional mean in place, and return the sum of the gaps' conditional covariances."""
-    pulls, counts, spread = deviations @ precision, gaps.sum(axis=1), np.zeros(precision.size)
-    for count in np.unique(counts[counts > 0]):
-        rows = np.flatnonzero(counts == count)[:, None]
-        features = np.nonzero(gaps[rows[:, 0]])[1].reshape(-1, count)
+def most_likely(
+    covariances: Covariances, terms: Sequence[int], filled: Sequence[int], with_zeros: np.ndarray
+) -> np.ndarray:
+    """From the moments that count each gap as zero. A round visits only the rows, and the features, that have gaps."""
+    encoding, weights = covariances.encoding, covariances.sampling.weights
+    missing = np.array([encoding.gaps[term] for term in filled])
+    incomplete = np.flatnonzero(missing.any(axis=0) & (weights > 0))
+    incomplete = incomplete[np.lexsort(np.packbits(missing[:, incomplete], axis=0))]  # like patterns together
+    gapped = np.flatnonzero(np.isin(encoding.owners[encoding.features(terms)], filled))
+    owners = np.repeat(np.arange(len(filled)), [encoding.widths[term] for term in filled])
+    mean, covariance = np.zeros(len(with_zeros) - 1), np.eye(len(with_zeros) - 1)
+    for _ in track(range(MOST_EM_ROUNDS), "Missing values", show=covariances.progress):
+        scale = np.outer(*[np.sqrt(np.maximum(covariance.diagonal(), EM_RIDGE**2))] * 2)
+        precision = (np.linalg.inv(covariance / scale + EM_RIDGE * np.eye(len(mean))) / scale)[gapped]
+        added = np.zeros((len(gapped), len(with_zeros)))  # half of what the gaps add, since its transpose follows
+        for rows, features in encoding.gather(terms, incomplete):
+            gaps = missing[:, rows][owners]
+            features[gapped] += (fills := gaps * mean[gapped, None])
+            pulls = precision @ (features[:-1] - mean[:, None])
+            shifts, spread = conditional_moments(pulls.T, gaps.T, precision[:, gapped], weights[rows])
+            features[gapped] += (shifts.T - fills) / 2
+            added += (fills + shifts.T) * weights[rows] @ features.T
+            added[:, gapped] += spread / 2
+        means = with_zeros.copy()
+        means[gapped] += added / covariances.total_weight
+        means[:, gapped] += added.T / covariances.total_weight
+        mean, previous, covariance = means[-1, :-1], covariance, scatter_of(means)
+        if np.abs((covariance - previous) / scale).max() < 0.1 / np.sqrt(covariances.size):
+            break
+    return covariance
+
+
+def conditional_moments(
+    pulls: np.ndarray, gaps: np.ndarray, precision: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """How far each gap's conditional mean is from the overall one, and the sum of the gaps' conditional covariances.
+
+    `pulls` is the precision times each row's deviations. Neighbouring rows with the same gaps share their inverse.
+    """
+    shifts, counts, spread = np.zeros(gaps.shape), gaps.sum(axis=1), np.zeros(precision.size)
+    is_new = np.append(True, (gaps[1:] != gaps[:-1]).any(axis=1))
+    for count in np.unique(counts):
+        rows = np.flatnonzero(counts == count)
+        pattern = np.cumsum(is_new[rows]) - 1
+        features = np.nonzero(gaps[rows[is_new[rows]]])[1].reshape(-1, count)
         cells = features[:, :, None] * len(precision) + features[:, None, :]
-        variances = np.linalg.inv(precision.take(cells))
-        deviations[rows, features] = -(variances @ pulls[rows, features][..., None])[..., 0]
-        spread += np.bincount(cells.ravel(), (variances * weights[rows, None]).ravel(), precision.size)
-    return spread.reshape(precision.shape)
+        variances, places = np.linalg.inv(precision.take(cells)), (rows[:, None], features[pattern])
+        shifts[places] = -np.einsum("rij,rj->ri", variances[pattern], pulls[places])
+        people = np.bincount(pattern, weights[rows])[:, None, None]
+        spread += np.bincount(cells.ravel(), (variances * people).ravel(), precision.size)
+    return shifts, spread.reshape(precision.shape)

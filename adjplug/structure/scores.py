@@ -53,9 +53,9 @@ class Patterns(NamedTuple):
 
 def linear_score(covariances: Covariances, columns: Sequence[int]) -> tuple[Any, None]:
     """Each column's features regressed on its parents', whatever their types (Andrews, Ramsey and Cooper 2019)."""
-    widths = [covariances.encoding.widths[column] for column in columns]
     share, inflation = edge_shares(covariances, columns)
-    covariance, widths = compress(without_products(covariances, columns), widths, covariances.size * share)
+    full_widths = [covariances.encoding.widths[column] for column in columns]
+    covariance, widths = compress(*without_products(covariances, columns), full_widths, covariances.size * share)
     score = new_score(covariances.size * share)
     score["inflation"][: len(columns), : len(columns)] = inflation
     score["starts"][1 : len(widths) + 1] = np.cumsum(widths)
@@ -87,15 +87,23 @@ def edge_shares(covariances: Covariances, columns: Sequence[int]) -> tuple[float
     return typical, typical / shares
 
 
-def without_products(covariances: Covariances, columns: Sequence[int]) -> np.ndarray:
-    """The columns' covariance, less what products add to their factors. A product would pass for a hidden cause."""
+def without_products(covariances: Covariances, columns: Sequence[int]) -> tuple[np.ndarray, list[int]]:
+    """The columns' covariance, less what products add to their factors, and their widths in it.
+
+    A product would pass for a hidden cause.
+    """
     encoding = covariances.encoding
     products = encoding.products_within(columns)
-    block, width = joint_covariance(covariances, [*columns, *products]), encoding.width(columns)
+    terms = [*columns, *products]
+    if all(encoding.gaps[term] is None for term in terms):
+        block, widths, _ = covariances.condensed(terms)
+    else:
+        block, widths = joint_covariance(covariances, terms), [encoding.widths[term] for term in terms]
+    width = sum(widths[: len(columns)])
     factors = {column for term in products for column in encoding.factors[term]}
-    held = np.flatnonzero(np.isin(encoding.owners[encoding.features([*columns, *products])], [*factors, *products]))
+    held = np.flatnonzero(np.isin(np.repeat(terms, widths), [*factors, *products]))
     by_products = explained_by(block[:width, held], block[np.ix_(held, held)])[:, held >= width]
-    return block[:width, :width] - by_products @ by_products.T
+    return block[:width, :width] - by_products @ by_products.T, widths[: len(columns)]
 
 
 def new_score(rows: float) -> Any:
@@ -105,17 +113,22 @@ def new_score(rows: float) -> Any:
     return score
 
 
-def compress(covariance: np.ndarray, widths: list[int], rows: float) -> tuple[np.ndarray, list[int]]:
-    """Keep of each column of many features only the few mixes of them that the other columns predict."""
-    if max(widths) <= 3:
+def compress(
+    covariance: np.ndarray, widths: list[int], full_widths: list[int], rows: float
+) -> tuple[np.ndarray, list[int]]:
+    """Keep of each column of many features only the few mixes of them that the other columns predict.
+
+    Chance has had all of the `full_widths` to choose from.
+    """
+    if max(full_widths) <= 3:
         return covariance, widths
     precision = np.linalg.inv(covariance + np.diag(NEGLIGIBLE + (covariance.diagonal() < NEGLIGIBLE)))
     mixes = []
-    for stop, width in zip(np.cumsum(widths), widths, strict=True):
+    for stop, width, full in zip(np.cumsum(widths), widths, full_widths, strict=True):
         own = slice(stop - width, stop)
         inflation, directions = np.linalg.eigh(precision[own, own])
-        by_chance = (np.sqrt(len(covariance) - width) + np.sqrt(width) + 1) ** 2 / rows
-        count = np.clip(np.count_nonzero(1 - 1 / inflation > by_chance), 1, MOST_DIRECTIONS) if width > 3 else width
+        by_chance = (np.sqrt(sum(full_widths) - full) + np.sqrt(full) + 1) ** 2 / rows
+        count = np.clip(np.count_nonzero(1 - 1 / inflation > by_chance), 1, MOST_DIRECTIONS) if full > 3 else width
         mixes.append(np.zeros((len(covariance), count)))
         mixes[-1][own] = directions[:, -count:]
     mixing = np.hstack(mixes)

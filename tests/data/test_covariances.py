@@ -8,6 +8,7 @@ from adjplug.data import read_table
 from adjplug.data.covariances import Covariances
 from adjplug.data.encoding import Encoding
 from adjplug.data.incomplete import joint_covariance
+from adjplug.independence.linear import LinearTest
 
 
 def correlated(rows, columns, seed):
@@ -49,3 +50,38 @@ def test_taking_rows_out_of_a_long_table_gives_their_own_covariances():
     quick, direct = Covariances(encoding).within(kept), Covariances(encoding, kept)
     assert np.allclose(quick.between(range(5), [1, 2]), direct.between(range(5), [1, 2]), atol=1e-6)
     assert np.array_equal(quick.varies, direct.varies)
+
+
+def with_a_wide_category(seed):
+    rng, data = np.random.default_rng(seed), correlated(3_000, 4, seed)
+    site = rng.integers(150, size=len(data))
+    data[1] += rng.normal(size=150)[site] / 3
+    return data.assign(site=site, region=site % 3, n=rng.integers(1, 4, len(data)))
+
+
+@pytest.mark.parametrize("weights", [None, "n"])
+@pytest.mark.parametrize("seed", range(2))
+def test_summing_by_level_and_condensing_change_no_test(seed, weights, monkeypatch):
+    table = read_table(with_a_wide_category(seed), 0, 1, kinds={"site": "categories"}, weights=weights)
+    site, region = table.numbers(["site", "region"])
+
+    def answers():
+        test = LinearTest(Encoding(table))
+        asked = [test([site, 2], 1, [0]), test([2, region], 1, [0, site]), test([1, 2], site, [region])]
+        return np.hstack([*asked, test.each_given_rest([site, 2, 3], 1, [0])])
+
+    quick = answers()
+    monkeypatch.setattr(Encoding, "is_wide", lambda self, term: False)
+    assert quick == pytest.approx(answers(), rel=1e-4, abs=1e-9, nan_ok=True)
+
+
+@pytest.mark.parametrize("weights", [None, "n"])
+def test_each_column_with_gaps_is_tested_on_its_own_rows(weights):
+    rng, data = np.random.default_rng(0), with_a_wide_category(0).drop(columns="site")
+    for name, share in {0: 0.05, 2: 0.1, 3: 0.7, "region": 0.2}.items():
+        data[name] = data[name].mask(rng.random(len(data)) < share)
+    table = read_table(data, 0, 1, weights=weights)
+    together = LinearTest(Encoding(table))(table.numbers([2, 3, "region"]), 1, [0])
+    for at, name in enumerate([2, 3, "region"]):
+        own = read_table(data.dropna(subset=[0, name]), 0, 1, weights=weights).only([name])
+        assert together.strength[at] == pytest.approx(LinearTest(Encoding(own))([2], 1, [0]).strength[0], abs=1e-6)
