@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adjplug.alternatives import Alternatives, attempt, side_by_side
+from adjplug.alternatives import Alternatives
 from adjplug.data import Sampling, Terms
 from adjplug.data.columns import as_numbers
 from adjplug.data.door import read_column
@@ -22,7 +22,7 @@ from adjplug.methods.ldp import audit, ldp, partition
 from adjplug.r.sketch import marked_graph
 from adjplug.r.storage import dumps
 from adjplug.r.validation import cross_check
-from adjplug.r.values import decode, encode
+from adjplug.r.values import decode, encode, label
 from adjplug.result import Answer
 
 _CONDITIONS = {DataError: "adjplug_data_error", NotIdentifiedError: "adjplug_not_identified"}
@@ -102,24 +102,39 @@ def _tidy_effect(x: Effect, level: float) -> pd.DataFrame:
     return broom.join(own.drop(columns="estimate"))
 
 
-def _alternatives(found: Answer, **options: Any) -> dict[str, Any]:
-    frame = found.alternatives(**options)
+def _table(frame: pd.DataFrame) -> dict[str, Any]:
     return {"table": frame.reset_index(), "about": frame.attrs}
 
 
-def _plot_alternatives(table: pd.DataFrame, sets: list, about: dict[str, str], **options: Any) -> Any:
+def _as_alternatives(table: pd.DataFrame, sets: list, about: dict[str, Any]) -> Alternatives:
     """From R's own frame, so that the user can drop, order and relabel its rows first."""
     members = [None if one is None else tuple(one) for one in sets]
     frame = Alternatives(table.assign(set=members).set_index("adjustment"))
     frame.attrs = about
-    return _plot(frame, **options)
+    return frame
 
 
-def _plot_effect(x: Effect, **options: Any) -> Any:
-    if x.curves is not None:
-        return _plot(x, **options)
-    row = attempt(x.adjustment_set, lambda: x)
-    return _plot(side_by_side({"adjusted": row}, x.exposure, x.outcome.name, x.measure), **options)
+def _balance(effect: Effect, levels: bool) -> dict[str, Any]:
+    frame = effect.balance(levels=levels)
+    if levels:  # one column of text, whatever the labels' types
+        frame["level"] = frame["level"].map(label, na_action="ignore")
+    return _table(frame)
+
+
+def _plot_balance(table: pd.DataFrame, about: dict[str, Any], **options: Any) -> Any:
+    from adjplug.writeup.tables import Balance
+
+    return _plot(Balance(table.astype({"adjusted": bool}).set_index("column")), **about | options)
+
+
+def _sensitivity(effect: Effect, times: float) -> dict[str, Any]:
+    found = effect.sensitivity(times=times)
+    tables = {"benchmarks": found.benchmarks.reset_index(), "table": _tidy(found)}
+    return {"fields": vars(found) | tables, "text": found.summary()}
+
+
+def _report(effect: Effect, alternatives: dict[str, Any] | None = None, **options: Any) -> str:
+    return effect.report(alternatives=_as_alternatives(**alternatives) if alternatives else None, **options)
 
 
 def _plot(x: Any, pixels: Any = None, file: str | None = None, **options: Any) -> dict[str, Any] | None:
@@ -143,7 +158,11 @@ _CALLS: dict[str, Callable[..., Any]] = {
     "fas": _fas,
     "effect": lambda found, **options: _effect(found.effect(**options)),
     "carry_over": lambda found, **options: _effect(found.carry_over(**options)),
-    "alternatives": _alternatives,
+    "alternatives": lambda found, **options: _table(found.alternatives(**options)),
+    "balance": _balance,
+    "sample_sizes": lambda effect: effect.sample_sizes().reset_index(),
+    "sensitivity": _sensitivity,
+    "report": _report,
     "numbers": lambda data: data.apply(as_numbers),
     "codes": _codes,
     "trial": _trial,
@@ -156,6 +175,7 @@ _CALLS: dict[str, Callable[..., Any]] = {
     "tidy_effect": _tidy_effect,
     "status": _status,
     "plot": _plot,
-    "plot_effect": _plot_effect,
-    "plot_alternatives": _plot_alternatives,
+    "plot_balance": _plot_balance,
+    "plot_sensitivity": lambda effect, times, **options: _plot(effect.sensitivity(times=times), **options),
+    "plot_alternatives": lambda parts, **options: _plot(_as_alternatives(**parts), **options),
 }

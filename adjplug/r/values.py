@@ -61,7 +61,7 @@ def encode(value: Any) -> Any:
     if isinstance(value, pd.DataFrame):
         labelled = not isinstance(value.index, pd.RangeIndex)
         columns = _tagged("list", [_column(column) for _, column in value.items()], value.columns)
-        return {"tag": "frame", "columns": columns, "rows": _vector(map(_label, value.index)) if labelled else None}
+        return {"tag": "frame", "columns": columns, "rows": _vector(map(label, value.index)) if labelled else None}
     if is_dataclass(value):
         value = vars(value)
     if isinstance(value, tuple) and hasattr(value, "_asdict"):
@@ -89,12 +89,12 @@ def _vector(items: Iterable[Any], names: Iterable[Any] | None = None) -> dict[st
 
 
 def _tagged(tag: str, values: list[Any], names: Iterable[Any] | None) -> dict[str, Any]:
-    return {"tag": tag, "values": values, "names": None if names is None else [_label(name) for name in names]}
+    return {"tag": tag, "values": values, "names": None if names is None else [label(name) for name in names]}
 
 
-def _label(name: Any) -> str:
+def label(name: Any) -> str:
     if isinstance(name, tuple):  # (arm, level), written as the ranking writes it
-        return " | ".join(map(_label, reversed(name)))
+        return " | ".join(map(label, reversed(name)))
     return str(name).upper() if isinstance(name, bool | np.bool_) else str(name)
 
 

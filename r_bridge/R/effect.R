@@ -19,7 +19,8 @@
 #' @inheritParams ldp
 #' @return A list of class `adjplug_effect`, with `estimate`, `lower`, `upper`, `standard_error` (of the logarithm, for
 #'   a ratio), `p_value`, and `means`: the target's mean outcome under each arm. For a time to an event, `curves`
-#'   has the adjusted risk by arm and time. See [effect-methods] for `tidy()`, `coef()` and `plot()`.
+#'   has the adjusted risk by arm and time. See [effect-methods] for `tidy()`, `coef()` and `plot()`, and [report()]
+#'   for the write-up.
 #' @examplesIf adjplug_available()
 #' found <- ldp(ToothGrowth, "supp", "len", pretreatment = "dose", assume_no_hidden_confounders = TRUE)
 #' effect(found, ToothGrowth, arm = "OJ")
@@ -73,8 +74,7 @@ carry_over <- function(found, data, outcome, ..., horizon = NULL, cause = NULL, 
 #' plot(compared)
 #' @export
 alternatives <- function(found, data, ..., weights = NULL) {
-  reply <- ask_result("alternatives", environment(), ...)
-  structure(reply$table, about = reply$about, class = c("adjplug_alternatives", "data.frame"))
+  new_table(ask_result("alternatives", environment(), ...), "adjplug_alternatives")
 }
 
 #' @rdname alternatives
@@ -82,10 +82,16 @@ alternatives <- function(found, data, ..., weights = NULL) {
 #' @inheritParams results
 #' @export
 plot.adjplug_alternatives <- function(x, file = NULL, ...) {
-  sets <- lapply(x$set, function(members) if (!is.null(members)) as.list(members))
-  draw("plot_alternatives", file, table = x, sets = sets, about = attr(x, "about"), ...)
+  draw("plot_alternatives", file, parts = alternatives_parts(x), ...)
   invisible(x)
 }
+
+alternatives_parts <- function(x) {
+  sets <- lapply(x$set, function(members) if (!is.null(members)) as.list(members))
+  list(table = x, sets = sets, about = attr(x, "about"))
+}
+
+new_table <- function(reply, class) structure(reply$table, about = reply$about, class = c(class, "data.frame"))
 
 # subset() would drop what the plot needs to know of the measure.
 #' @export
@@ -94,3 +100,6 @@ plot.adjplug_alternatives <- function(x, file = NULL, ...) {
   if (is.data.frame(part)) attr(part, "about") <- attr(x, "about")
   part
 }
+
+#' @export
+`[.adjplug_balance` <- `[.adjplug_alternatives`

@@ -2,10 +2,11 @@
 #'
 #' `coef()` is the estimate and `confint()` its interval, both on the measure's own scale: a ratio, not its logarithm.
 #' `tidy()` and `glance()` give a row each, with broom's column names. `plot()` draws the adjusted curves of a time to
-#' an event, and otherwise the estimate with its interval.
+#' an event, and otherwise the estimate beside simpler ones.
 #'
 #' @param x,object What [effect()] or [carry_over()] returned. `glance()` and `nobs()` also take a search's result.
 #' @param level,conf.level The interval's coverage. By default, the effect's own.
+#' @param kind `"estimates"`, `"curves"`, `"balance"`, `"overlap"` or `"sensitivity"`.
 #' @param parm Unused.
 #' @param ... For `plot()`, options of Python's plot, such as `risk = TRUE` or `labels = c(rfs = "Relapse")`.
 #' @inheritParams results
@@ -68,7 +69,7 @@ nobs.adjplug_result <- nobs.adjplug_effect
 
 #' @rdname effect-methods
 #' @export
-plot.adjplug_effect <- function(x, file = NULL, ...) {
-  draw("plot_effect", file, x = x, ...)
+plot.adjplug_effect <- function(x, kind = NULL, file = NULL, ...) {
+  draw("plot", file, x = x, kind = kind, ...)
   invisible(x)
 }

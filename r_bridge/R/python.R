@@ -25,6 +25,7 @@ in_r_terms <- function(text) {
   text <- gsub("(cluster|survey_weights)=False", "\\1 = FALSE", text)
   text <- gsub("censored=[]", "censored = list()", text, fixed = TRUE)
   text <- gsub("Survival(..., cause=)", "`cause`", text, fixed = TRUE)
+  text <- gsub("result.effect(", "effect(", text, fixed = TRUE)
   text <- gsub("to_frame()", "tidy()", text, fixed = TRUE)
   text <- gsub("(effect|alternatives|carry_over)\\(data", "\\1(found, data", text)
   gsub("=[...]", " = c(...)", text, fixed = TRUE)

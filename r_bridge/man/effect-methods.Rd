@@ -26,7 +26,7 @@
 
 \method{nobs}{adjplug_result}(object, ...)
 
-\method{plot}{adjplug_effect}(x, file = NULL, ...)
+\method{plot}{adjplug_effect}(x, kind = NULL, file = NULL, ...)
 }
 \arguments{
 \item{...}{For \code{plot()}, options of Python's plot, such as \code{risk = TRUE} or \code{labels = c(rfs = "Relapse")}.}
@@ -36,6 +36,8 @@
 \item{level, conf.level}{The interval's coverage. By default, the effect's own.}
 
 \item{x, object}{What \code{\link[=effect]{effect()}} or \code{\link[=carry_over]{carry_over()}} returned. \code{glance()} and \code{nobs()} also take a search's result.}
+
+\item{kind}{\code{"estimates"}, \code{"curves"}, \code{"balance"}, \code{"overlap"} or \code{"sensitivity"}.}
 
 \item{file}{A file to save the figure in, such as \code{"roles.pdf"}, instead of drawing it.}
 }
@@ -47,7 +49,7 @@ the set, no statistic gives the p-value, and \code{statistic} is \code{NA}.
 \description{
 \code{coef()} is the estimate and \code{confint()} its interval, both on the measure's own scale: a ratio, not its logarithm.
 \code{tidy()} and \code{glance()} give a row each, with broom's column names. \code{plot()} draws the adjusted curves of a time to
-an event, and otherwise the estimate with its interval.
+an event, and otherwise the estimate beside simpler ones.
 }
 \examples{
 \dontshow{if (adjplug_available()) withAutoprint(\{ # examplesIf}

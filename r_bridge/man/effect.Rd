@@ -46,7 +46,8 @@ numeric exposure one unit more with what each row had.}
 \value{
 A list of class \code{adjplug_effect}, with \code{estimate}, \code{lower}, \code{upper}, \code{standard_error} (of the logarithm, for
 a ratio), \code{p_value}, and \code{means}: the target's mean outcome under each arm. For a time to an event, \code{curves}
-has the adjusted risk by arm and time. See \link{effect-methods} for \code{tidy()}, \code{coef()} and \code{plot()}.
+has the adjusted risk by arm and time. See \link{effect-methods} for \code{tidy()}, \code{coef()} and \code{plot()}, and \code{\link[=report]{report()}}
+for the write-up.
 }
 \description{
 A cross-fitted, doubly robust estimate, adjusted for a result's set. Its models find curves, steps and products

@@ -59,7 +59,7 @@ def test_r_cmd_check_with_the_examples_and_testthat(tarball, tmp_path):
         cwd=tmp_path,
         R_PROFILE_USER=str(tmp_path / "profile.R"),
         CI="true",  # testthat may not skip
-        _R_CHECK_FORCE_SUGGESTS_="false",  # pcalg is optional
+        _R_CHECK_FORCE_SUGGESTS_="false",  # pcalg and causaldata are not on conda-forge
     )
     assert not re.search("WARNING|ERROR|NOTE", log), log
     assert re.search(
@@ -118,7 +118,8 @@ fit <- fas(data[1:5], "x", Survival("time", "status"), printed, horizon = 1, cau
 ends <- function(effect) unname(c(coef(effect), confint(effect)))
 c(
   unlist(lapply(c("ratio", "hazard_ratio", "restricted_mean"), function(m) ends(effect(found, survey, measure = m)))),
-  ends(effect(fit, data, target = "trial")), ends(carry_over(fit, data, "cost")), unname(fit$bias[["bound"]])
+  ends(effect(fit, data, target = "trial")), ends(carry_over(fit, data, "cost")), unname(fit$bias[["bound"]]),
+  balance(effect(found, survey))$after, sensitivity(effect(found, survey))$e_value
 )
 """
 
@@ -142,7 +143,8 @@ def test_r_gives_pythons_numbers_for_a_survey_of_times_and_for_a_printed_trial(r
     effects = [found.effect(data, measure=measure) for measure in ("ratio", "hazard_ratio", "restricted_mean")]
     effects += [fit.effect(data, target="trial"), fit.carry_over(data, "cost")]
     numbers = [number for one in effects for number in (one.estimate, one.lower, one.upper)]
-    np.testing.assert_allclose(list(from_r), [*numbers, fit.bias.bound])
+    written = [*found.effect(data).balance()["after"], found.effect(data).sensitivity().e_value]
+    np.testing.assert_allclose(list(from_r), [*numbers, fit.bias.bound, *written], atol=1e-12)
 
 
 def test_exposed_results_have_their_methods_and_conditions(r):

@@ -64,6 +64,14 @@ def test_each_saved_object_answers_as_it_did_when_saved(read, name):
     assert set(read(name, differences)) == {"TRUE"}
 
 
+def test_an_effect_from_before_the_write_up_says_how_to_get_one(read):
+    asked = """
+    old <- Find(function(saved) inherits(saved, "adjplug_effect"), s$saved)
+    stopifnot(nobs(old) > 0, nrow(glance(old)) == 1, nrow(balance(effect(s$saved$ldp, s$data))) > 0)
+    tryCatch(report(old), adjplug_data_error = conditionMessage)"""
+    assert "again with effect(found, data)" in read("format-2-regressions.rds", asked)[0]
+
+
 def test_a_pickle_that_names_anything_else_is_refused_and_not_run(tmp_path):
     class Touch:
         def __reduce__(self):

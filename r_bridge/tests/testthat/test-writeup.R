@@ -1,0 +1,51 @@
+needs_python()
+
+set.seed(1)
+data <- data.frame(age = rnorm(1500), ward = sample(c("east", "<b>s\u00fcd</b>", "west"), 1500, TRUE), old = runif(1500) < 0.3)
+data$x <- as.integer(runif(1500) < plogis(data$age + (data$ward == "east") - 0.3))
+data$y <- as.integer(runif(1500) < plogis(data$age + (data$ward == "east") + data$x - 2))
+found <- assumed(data, c("age", "ward", "old"))
+saveRDS(effect(found, data, measure = "ratio"), file <- tempfile())
+ratio <- readRDS(file)
+drawn <- function(x, ...) {
+  plot(x, file = figure <- tempfile(fileext = ".svg"), ...)
+  paste(readLines(figure), collapse = "\n")
+}
+
+test_that("balance has every baseline column, and plots the rows that are kept", {
+  table <- balance(ratio)
+  expect_setequal(table$column, c("age", "ward", "old"))
+  arms <- split(data$age, data$x)
+  by_hand <- diff(sapply(arms, mean)) / sqrt(mean(sapply(arms, var)))
+  expect_equal(table$before[table$column == "age"], unname(by_hand), tolerance = 0.01)
+  expect_lt(max(abs(table$after[table$adjusted])), 0.1)
+  figure <- drawn(subset(table, column != "ward"), labels = c(age = "Age in years"))
+  expect_true(grepl("Age in years", figure) && !grepl("ward", figure))
+  levels <- balance(ratio, levels = TRUE)
+  expect_type(levels$level, "character")
+  expect_match(drawn(levels), "east")
+  expect_equal(sum(sample_sizes(ratio)$rows), 1500)
+  expect_match(drawn(ratio, "overlap"), "Overlap")
+})
+
+test_that("sensitivity prints, tidies and plots, after saveRDS too", {
+  saveRDS(sensitivity(ratio, times = 2), file)
+  strength <- readRDS(file)
+  expect_equal(strength$e_value, ratio$estimate + sqrt(ratio$estimate * (ratio$estimate - 1)))
+  expect_equal(tidy(strength)$e_value, c(strength$e_value, strength$e_value_interval))
+  expect_setequal(strength$benchmarks$column, found$adjustment_set)
+  expect_output(print(strength), "E-value.*2 times as strong")
+  expect_match(drawn(strength), "age")
+})
+
+test_that("the report is a file in UTF-8, in which names stay text", {
+  others <- alternatives(found, data, measure = "ratio")
+  page <- expect_invisible(report(ratio, file, title = "Caf\u00e9 <i>", alternatives = others))
+  expect_identical(readBin(file, "raw", file.size(file)), charToRaw(page))
+  expect_match(page, "Caf\u00e9 &lt;i&gt;.*all declared")
+  expect_false(grepl("<b>s", page, fixed = TRUE))
+  expect_output(print(page), "^A report")
+  expect_error(report(ratio, alternatives = alternatives(found, data)), "another question", class = "adjplug_data_error")
+  expect_error(report(found), "effect\\(found, data\\)", class = "adjplug_data_error")
+  expect_error(report(ratio, file.path(file, "no", "page.html")), "folder that exists", class = "adjplug_data_error")
+})
