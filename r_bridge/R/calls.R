@@ -3,7 +3,8 @@
 # The arguments of the function whose environment this is, but for `outcome`, which may be code about the data.
 arguments_of <- function(.environment) {
   names <- setdiff(names(.environment), "...")
-  absent <- Filter(function(name) identical(do.call(substitute, list(as.name(name), .environment)), quote(expr = )), names)
+  is_absent <- function(name) identical(do.call(substitute, list(as.name(name), .environment)), quote(expr = ))
+  absent <- Filter(is_absent, names)
   if (length(absent) > 0) abort("`", absent[[1]], "` is missing.")
   mget(setdiff(names, "outcome"), .environment)
 }

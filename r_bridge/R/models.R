@@ -11,8 +11,8 @@
 #' @param ... For `plot()`, options of Python's plot, such as `risk = TRUE` or `labels = c(rfs = "Relapse")`.
 #' @inheritParams results
 #' @return `tidy()` has `term`, `estimate`, `std.error` (of the logarithm, for a ratio), `statistic`, `p.value`,
-#'   `conf.low` and `conf.high`, and then the columns of Python's `to_frame()`. Where the interval allows for doubt about
-#'   the set, no statistic gives the p-value, and `statistic` is `NA`.
+#'   `conf.low` and `conf.high`, and then the columns of Python's `to_frame()`. Where the interval allows for doubt
+#'   about the set, no statistic gives the p-value, and `statistic` is `NA`.
 #' @examplesIf adjplug_available()
 #' found <- ldp(ToothGrowth, "supp", "len", pretreatment = "dose", assume_no_hidden_confounders = TRUE)
 #' growth <- effect(found, ToothGrowth, arm = "OJ")

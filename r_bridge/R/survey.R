@@ -10,7 +10,7 @@ read_data <- function(data) {
   columns <- list(
     survey_weights = 1 / as.vector(data$prob),
     strata = if (isTRUE(data$has.strata)) data$strata[[1]],
-    sampling_units = if (anyDuplicated(data$cluster[[1]]) || has_named_units(data)) data$cluster[[1]]
+    sampling_units = if (has_units(data)) data$cluster[[1]]
   )
   sources <- list(names(data$allprob), names(data$strata)[[1]], names(data$cluster)[[1]])
   frame <- as.data.frame(data$variables)
@@ -24,7 +24,8 @@ read_data <- function(data) {
   list(frame = with_absent_units(frame, design, data), design = design)
 }
 
-has_named_units <- function(survey) names(survey$cluster)[[1]] %in% intersect(all.vars(survey$call), names(survey$variables))
+# With `ids = ~1` each row is its own unit. A subset may leave one row in each of larger units, which comes to the same.
+has_units <- function(survey) anyDuplicated(survey$cluster[[1]]) > 0
 
 check_survey <- function(survey) {
   kinds <- c(

@@ -34,7 +34,11 @@ is_surv_call <- function(code) is.call(code) && deparse1(code[[1]]) %in% c("Surv
 
 # A column's name, or a Survival(). One that comes from a Surv has the `source` that gives its columns in any frame.
 read_outcome <- function(outcome, code, caller, data, horizon, cause) {
-  if (!is_surv_call(code)) code <- if (inherits(outcome, "formula")) outcome[[2]] else outcome
+  if (!is_surv_call(code)) code <- outcome
+  if (inherits(code, "formula")) {
+    if (length(code) > 2) abort("`outcome` takes no model. Give the outcome alone, and covariates in `pretreatment`.")
+    code <- if (is.name(code[[2]])) as.character(code[[2]]) else code[[2]]
+  }
   if (inherits(code, "Surv")) {
     abort("A Surv outcome must come from the data. Put it in a column and name that, or write Surv(time, event) here.")
   }
@@ -74,8 +78,9 @@ from_surv <- function(source, data) {
     labels <- c("time", as.character(source))
   }
   copies <- Filter(function(name) repeats(data[[name]], ends), names(data))
-  replaced <- union(copies, all.vars(parts[[2]]))
-  others <- setdiff(names(data), c(replaced, if (is.name(parts[[1]])) labels[[1]]))
+  sole <- Filter(function(names) length(names) == 1, lapply(parts, all.vars)) # in exit - age, age may confound
+  replaced <- union(copies, unlist(sole))
+  others <- setdiff(names(data), replaced)
   labels <- make.unique(c(others, labels))[length(others) + 1:2]
   outcome <- Survival(labels[[1]], labels[[2]], censored = ends$censored)
   structure(outcome, source = source, replaced = replaced)
@@ -148,7 +153,8 @@ surv_term <- function(outcome, settled, data) {
   status <- call_python("status", column = list2DF(list(column = labels)), cause = settled$cause)$column == 1
   labels <- as.vector(labels)
   event <- bquote(.(status)[match(.(plain(outcome$event)), .(labels))])
-  if (identical(status, labels == labels[which(status)[1]])) event <- call("==", plain(outcome$event), labels[which(status)])
+  cause <- labels[which(status)[1]]
+  if (identical(status, labels == cause)) event <- call("==", plain(outcome$event), cause)
   time <- if (is.numeric(data[[outcome$time]])) plain(outcome$time) else call("as_numbers", as.name(outcome$time))
   bquote(survival::Surv(.(time), .(event)))
 }

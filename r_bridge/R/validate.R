@@ -39,11 +39,14 @@ validate <- function(found, graph, exposure = NULL, outcome = NULL) {
 #' @export
 as_dagitty <- function(found, graph = NULL) {
   stopifnot(inherits(found, "adjplug_result"))
-  dagitty::dagitty(call_python("dagitty", found = found, graph = dagitty_text(graph)))
+  marked <- dagitty::dagitty(call_python("dagitty", found = found, graph = dagitty_text(graph)))
+  structure(marked, labels = attr(as_plain_graph(graph), "labels")) # where ggdag keeps them
 }
 
+as_plain_graph <- function(graph) if (inherits(graph, "tidy_dagitty")) graph$dag else graph
+
 dagitty_text <- function(graph) {
-  if (inherits(graph, "tidy_dagitty")) graph <- graph$dag
+  graph <- as_plain_graph(graph)
   if (is.null(graph)) {
     return(NULL)
   }

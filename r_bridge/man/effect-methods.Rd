@@ -43,8 +43,8 @@
 }
 \value{
 \code{tidy()} has \code{term}, \code{estimate}, \code{std.error} (of the logarithm, for a ratio), \code{statistic}, \code{p.value},
-\code{conf.low} and \code{conf.high}, and then the columns of Python's \code{to_frame()}. Where the interval allows for doubt about
-the set, no statistic gives the p-value, and \code{statistic} is \code{NA}.
+\code{conf.low} and \code{conf.high}, and then the columns of Python's \code{to_frame()}. Where the interval allows for doubt
+about the set, no statistic gives the p-value, and \code{statistic} is \code{NA}.
 }
 \description{
 \code{coef()} is the estimate and \code{confint()} its interval, both on the measure's own scale: a ratio, not its logarithm.

@@ -82,6 +82,7 @@ test_that("what cannot be honoured is refused", {
   refused(search(simple, Surv(yaers, ill)), "yaers")
   outside <- Surv(simple$years, simple$ill)
   refused(search(simple, outside), "Put it in a column")
+  refused(search(simple, Surv(years, ill) ~ age), "takes no model")
   refused(search(simple, "ill", horizon = 5), "needs a time to an event")
   refused(search(simple, Surv(years, ill), horizon = 500), "past the follow-up")
   refused(effect(found, cohort), "`ill` is not in the data")

@@ -37,3 +37,13 @@ test_that("a result converts to dagitty", {
   }
   expect_equal(dagitty::coordinates(graph)$y[["genes"]], 2)
 })
+
+test_that("a tidy_dagitty, as ggdag 0.2.13 lays it out, is read and keeps its labels and places", {
+  dag <- structure(dagitty::dagitty('dag { age [pos="1,2"]  age -> {x -> y} }'), labels = c(y = "Recovery"))
+  tidied <- structure(list(data = data.frame(name = names(dag)), dag = dag), class = "tidy_dagitty")
+  found <- assumed(study(), "age")
+  expect_true(validate(found, tidied)$valid)
+  marked <- as_dagitty(found, tidied)
+  expect_identical(attr(marked, "labels"), c(y = "Recovery"))
+  expect_equal(dagitty::coordinates(marked)$y[["age"]], 2)
+})
