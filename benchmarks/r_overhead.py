@@ -44,7 +44,8 @@ for (case in list(list(1e3, 10, FALSE), list(1e4, 35, TRUE), list(1e6, 30, FALSE
 """
 
 TIME_THE_METHODS = """
-import os, pathlib, time, adjplug
+import os, pathlib, time
+from adjplug.r import bridge
 
 def timed(method):
     def call(**arguments):
@@ -54,7 +55,7 @@ def timed(method):
         return found
     return call
 
-adjplug.ldp, adjplug.fas = timed(adjplug.ldp), timed(adjplug.fas)
+bridge.ldp, bridge.fas = timed(bridge.ldp), timed(bridge.fas)
 """
 
 
