@@ -150,8 +150,8 @@ class Answer(ABC):
             summaries = effect._summaries or unweighted_summaries(
                 self.read(data, effect.adjustment_set, weights), effect, self.terms, baseline()
             )
-        summaries["grounds"] = grounds_of(self, effect)
-        return replace(effect, notes=(*effect.notes, *self._design_notes()), _summaries=summaries)
+        effect = replace(effect, notes=(*effect.notes, *self._design_notes()), _summaries=summaries)
+        return replace(effect, _summaries=summaries | {"grounds": grounds_of(self, effect, self._unaffected())})
 
     def alternatives(self, data: Any, **options: Any) -> Alternatives:
         """Set the crude estimate, all declared columns, each candidate set and this answer side by side.

@@ -114,6 +114,10 @@ class Effect:
 
     def summary(self) -> str:
         """The effect in a few plain sentences."""
+        return "\n".join(self.sentences())
+
+    def sentences(self, most: int = 30) -> list[str]:
+        """The lines of the summary, naming at `most` so many members of the set."""
         change = f"{self.exposure} = {self.arm}, against {self.reference},"
         if not self.means:
             change = f"Raising {self.exposure} by {rounded(self.step)}"
@@ -122,7 +126,7 @@ class Effect:
         lines = [
             f"{change} {does} {what} by {rounded(self.estimate)} "
             f"({100 * self.level:g}% interval {rounded(self.lower)} to {rounded(self.upper)}).",
-            f"That is for {WHOM[self.target]}, adjusted for {listing(self.adjustment_set, 30) or 'nothing'}, "
+            f"That is for {WHOM[self.target]}, adjusted for {listing(self.adjustment_set, most) or 'nothing'}, "
             f"from {self.rows_used:,} rows.",
         ]
         if self.doubt:
@@ -130,7 +134,7 @@ class Effect:
         if self.means and not (self.doubt and self.doubt.best):
             under = " and ".join(f"{rounded(mean)} under {arm}" for arm, mean in reversed(self.means.items()))
             lines.append(f"Among them {what if self.measure == 'restricted_mean' else self.outcome} would be {under}.")
-        return "\n".join([*lines, *self.notes])
+        return [*lines, *self.notes]
 
     def balance(self, *, levels: bool = False) -> pd.DataFrame:
         """How far each baseline column differs between the arms, before and after weighting.

@@ -47,7 +47,7 @@ def plot_balance(
     )
     ax.tick_params(axis="y", labelsize=8)
     what = "correlation with the exposure" if dose else "standardised difference"
-    note = "" if shown["adjusted"].all() else "      * not adjusted for"
+    note = "" if shown["adjusted"].all() else " (* not adjusted for)"
     ax.set(xlim=(0, edge), ylim=(max(len(shown), 1) - 0.4, -0.6), xlabel=f"Absolute {what}{note}")
     ax.set_title("Balance" if len(shown) == len(rows) else f"Balance: the {len(shown)} worst of {len(rows):,}")
     ax.legend(handletextpad=0, **KEY_ABOVE)

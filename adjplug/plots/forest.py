@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from adjplug.plots.style import GREY, INK, PLAIN_TEXT, canvas
 
@@ -53,8 +53,12 @@ def draw_forest(ax: Axes, rows: pd.DataFrame, looks: dict[str, tuple[str, str]],
     if ratio:
         ax.set_xscale("log")
         ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        ax.xaxis.set_minor_formatter(NullFormatter())
         low, high = ax.get_xlim()
-        ax.xaxis.set_minor_formatter(StrMethodFormatter("{x:g}") if high < 8 * min(low, 1) else NullFormatter())
+        if max(high, 1) < 4 * min(low, 1):  # too narrow for powers of ten
+            ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        elif max(high, 1) < 200 * min(low, 1):
+            ax.xaxis.set_major_locator(LogLocator(subs=[1, 2, 5]))
     ax.axvline(int(ratio), color=GREY, linewidth=0.7, linestyle=":")
     ax.set_yticks(range(len(texts)), texts)
     ax.set_ylim(len(texts) - 0.4, -0.6)

@@ -6,7 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from adjplug.plots.forest import STYLE
 from adjplug.plots.style import BLUE, GREY, INK, ORANGE, RED, Labels, canvas, label
@@ -61,5 +61,5 @@ def plot_sensitivity(sensitivity: Any, *, most: int = 3, labels: Labels = None, 
     ax.set_ylabel(f"Its partial R² with {label(sensitivity.outcome, labels)}")
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(PercentFormatter(1))
+        axis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
     return figure

@@ -34,7 +34,9 @@ def assumptions(effect: Effect) -> Iterator[tuple[str, str]]:
     grounds, flow, exposure = effect.kept()["grounds"], effect.kept()["flow"], effect.exposure
     yield "Confounding", " ".join(on_trials(effect) if grounds["method"] == "fas" else on_witnesses(effect))
     if effect.adjustment_set:
-        source = "That was declared by the analyst" if grounds["declared"] else "That was inferred from the data"
+        source = (
+            "That was declared by the analyst" if grounds["members_declared"] else "That was inferred from the data"
+        )
         yield "Order", f"{exposure} affects no member of the set. {source}."
     yield (
         "Positivity",
@@ -58,6 +60,8 @@ def on_witnesses(effect: Effect) -> Iterator[str]:
     grounds = effect.kept()["grounds"]
     if not grounds["witnesses"]:
         yield f"No common cause of {effect.exposure} and {effect.outcome.name} is left outside the set."
+        if not grounds["declared"] and grounds["chosen_by"] != "user":
+            yield "To find the set, no two columns were taken to have a hidden common cause."
         return
     source = "as the analyst declared" if grounds["instruments"] else "as the data suggests"
     yield (
@@ -93,5 +97,8 @@ def cautions(effect: Effect) -> Iterator[str]:
         yield f"Given the set, {exposure} still seems to affect {listing(grounds['failed_controls'])}, which it cannot."
     if grounds.get("followers"):
         yield f"Declared to precede {exposure}, but seen to follow it: {listing(grounds['followers'])}."
+    if grounds["censored_by"]:
+        causes = listing(grounds["censored_by"])
+        yield f"Censoring goes with {causes}, which {exposure} may affect, so the estimate does not allow for that."
     if grounds["left_out"]:
         yield f"Left out, though it would confound if it came before {exposure}: {listing(grounds['left_out'], 30)}."

@@ -23,13 +23,16 @@ def baseline_of(found: Any) -> tuple[Name, ...]:
     return tuple(name for name in found.non_descendants if found.partition.get(name) != Role.ISOLATED)
 
 
-def grounds_of(found: Any, effect: Effect) -> dict[str, Any]:
+def grounds_of(found: Any, effect: Effect, unaffected: tuple[Name, ...]) -> dict[str, Any]:
     """The search's own sentences are not kept, since they may quote a stray cell or a rare level."""
+    shown, causes = set(effect.kept()["balance"]["names"]), found.censoring.causes if found.censoring else ()
     return {
         "verdict": found.verdict,
         "has_set": found.adjustment_set is not None,
         "declared": len(found.declared),
-        "searched": len(found.columns) - 2,
+        "members_declared": set(effect.adjustment_set) <= set(found.declared),
+        "unshown": tuple(name for name in baseline_of(found) if name not in shown and name != found.outcome),
+        "censored_by": tuple(name for name in causes if name not in unaffected),
         "set_aside": tuple(name for name in found.set_aside if name not in found.design.values()),
         "failed_controls": found.failed_controls,
         "design": dict(found.design),
@@ -43,7 +46,6 @@ def of_witnesses(found: Any) -> dict[str, Any]:
     return {
         "method": "ldp",
         "chosen_by": found.chosen_by or ("" if set(found.best_set) <= set(found.declared) else "search"),
-        "assumed": found.assumed,
         "witnesses": evidence.witnesses if evidence else (),
         "instruments": bool(evidence and evidence.declared),
         "bound": evidence.bias_bound * found.unit if evidence else np.nan,

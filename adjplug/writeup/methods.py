@@ -1,9 +1,9 @@
 """The methods paragraph of a paper, which says only what was done for this effect."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.metadata import PackageNotFoundError, version
 
-from adjplug.data import listing
+from adjplug.data import Name, listing
 from adjplug.effects.effect import Effect
 from adjplug.effects.folds import FOLDS
 from adjplug.effects.measures import rounded
@@ -31,7 +31,11 @@ def software() -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"one {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def in_prose(names: Sequence[Name]) -> str:
+    return " and ".join(filter(None, [listing(names[:-1], len(names)), listing(names[-1:])]))
 
 
 def measure_words(effect: Effect) -> str:
@@ -74,7 +78,7 @@ def the_set(effect: Effect) -> Iterator[str]:
     grounds, members = effect.kept()["grounds"], effect.adjustment_set
     if grounds["declared"]:
         yield f"We specified {counted(grounds['declared'], 'covariate')} as preceding the exposure."
-    named = listing(members, MOST_IN_PROSE) if len(members) <= MOST_IN_PROSE else counted(len(members), "covariate")
+    named = in_prose(members) if len(members) <= MOST_IN_PROSE else counted(len(members), "covariate")
     yield f"We adjusted for {named}." if members else "We adjusted for no covariates."
     yield from by_trials(effect) if grounds["method"] == "fas" else by_witnesses(effect)
     if grounds["failed_controls"]:
@@ -95,7 +99,7 @@ def by_witnesses(effect: Effect) -> Iterator[str]:
     role = f"a {kind} instrument" if len(witnesses) == 1 else f"{kind} instruments"
     result = f"bounded its bias at {rounded(grounds['bound'], 2)} (as a difference, with 95% confidence)"
     yield (
-        f"It was compared with an estimate that used {listing(witnesses)} as {role} (after Entner et al. 2013), which "
+        f"It was compared with an estimate that used {in_prose(witnesses)} as {role} (after Entner et al. 2013), which "
         f"{'contradicted it' if grounds['verdict'] == 'refuted' and not grounds['failed_controls'] else result}."
     )
 

@@ -1,5 +1,6 @@
 """An effect as one HTML page. Jinja2 escapes every value but the figures, whose text matplotlib escapes."""
 
+import re
 from importlib.resources import files
 from os import PathLike
 from pathlib import Path
@@ -20,6 +21,8 @@ from adjplug.writeup.tables import comparison
 
 MOST_TABLE_ROWS = 600
 MOST_BENCHMARKS = 8
+MOST_LISTED_MEMBERS = 10
+MOST_PLOTTED = 30  # so that the Love plot shares a printed page
 SOURCES = {"trial": "trial alone", "unadjusted": "rows, unadjusted", "set": "rows, best set", "combined": "combined"}
 
 
@@ -28,10 +31,10 @@ def report(effect: Effect, path: Any = None, title: str | None = None, alternati
 
     if path is not None and not isinstance(path, str | PathLike):
         raise DataError(f"report() takes no data, only a file's name to write to, not a {type(path).__name__}.")
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {"figure": figure, "fixed": fixed, "count": count, "share": share}
+    environment = Environment(autoescape=True, undefined=StrictUndefined)
+    environment.filters |= {"figure": figure, "like": like, "fixed": fixed, "count": count, "share": share}
     template = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
-    page = template.render(contents(effect, title, alternatives))
+    page = re.sub(r"\n\s*\n", "\n", template.render(contents(effect, title, alternatives))).lstrip()
     if path is not None:
         Path(path).write_text(page, "utf-8")
     return page
@@ -48,7 +51,7 @@ def contents(effect: Effect, title: str | None, alternatives: Any) -> dict[str, 
         "effect": effect,
         "title": title or f"The effect of {effect.exposure} on {effect.outcome.name}",
         "measure": methods.measure_words(effect),
-        "sentences": effect.summary().splitlines(),
+        "sentences": effect.sentences(MOST_LISTED_MEMBERS),
         "grounds": kept["grounds"],
         "meaning": assumptions.meaning(effect),
         "cautions": list(assumptions.cautions(effect)),
@@ -84,7 +87,7 @@ def figures(effect: Effect, alternatives: Any, balance: Any, sensitivity: Any) -
         "sensitivity": as_svg(sensitivity.plot),
     }
     if len(balance):
-        drawn["balance"] = as_svg(balance.plot)
+        drawn["balance"] = as_svg(balance.plot, most=MOST_PLOTTED)
     if kept["spread"]["histograms"] and effect.adjustment_set:
         drawn["overlap"] = as_svg(plots.plot_overlap, effect)
     if effect.curves is not None:
@@ -122,6 +125,14 @@ def figure(number: float) -> str:
 
 def fixed(number: float, places: int = 2) -> str:
     return "\N{EN DASH}" if np.isnan(number) else f"{number:z,.{places}f}"
+
+
+def like(number: float, neighbours: list[float]) -> str:
+    """With the places that give the largest of a row three digits, and at most three."""
+    largest = max((abs(one) for one in neighbours if np.isfinite(one)), default=1) or 1
+    if not 1e-3 < largest < 1e9:
+        return figure(number)
+    return fixed(number, int(np.clip(2 - np.floor(np.log10(largest)), 0, 3 if largest > 0.01 else 5)))
 
 
 def count(number: float) -> str:
