@@ -42,6 +42,7 @@ def plot_alternatives(
 def draw_forest(ax: Axes, rows: pd.DataFrame, looks: dict[str, tuple[str, str]], ratio: bool) -> None:
     spread = (rows["upper"] - rows["lower"]).replace([0, np.inf], np.nan).fillna(1).median()
     style = f".{max(0, 1 - int(np.floor(np.log10(spread))))}f"  # two digits of a typical interval's width
+    style = style if 1e-6 < spread < 1e9 else ".3g"
     texts, figures = [], []
     for at, row in enumerate(rows.to_dict("records")):
         text, colour = looks[row["source"]] if row["kind"] == "set" else (row["source"], INK)

@@ -10,6 +10,8 @@ from adjplug.errors import DataError
 from adjplug.plots.forest import STYLE
 from adjplug.plots.style import BLUE, INK, KEY_ABOVE, RED, Labels, canvas, label
 
+SPIKE = 1.5  # times the next tallest bar
+
 
 @plt.rc_context(STYLE)  # type: ignore[operator]
 def plot_overlap(effect: Any, *, labels: Labels = None, figure: Figure | None = None) -> Figure:
@@ -32,14 +34,20 @@ def plot_overlap(effect: Any, *, labels: Labels = None, figure: Figure | None = 
     groups = [f"{exposure} = {label(arm, None)}" for arm in effect.means] or [
         f"{exposure} {side} its mean" for side in ("below", "above")
     ]
-    tallest = 0.0
-    for bars, group, sign, colour in zip(histograms, groups, (-1, 1), (BLUE, RED), strict=True):
-        before, after = (bars[stage] / np.diff(bars["edges"]) for stage in ("before", "after"))
-        ax.stairs(sign * before, bars["edges"], fill=True, color=colour, alpha=0.35)
+    heights = [[bars[stage] / np.diff(bars["edges"]) for stage in ("before", "after")] for bars in histograms]
+    # One bar often holds most of an arm, and at its full height would flatten all the others.
+    ranked = np.sort(np.nan_to_num(np.concatenate([one for pair in heights for one in pair])))
+    tallest = min(ranked[-1], SPIKE * ranked[-2])
+    for bars, (before, after), group, sign, colour in zip(
+        histograms, heights, groups, (-1, 1), (BLUE, RED), strict=True
+    ):
+        ax.stairs(sign * before.clip(max=tallest), bars["edges"], fill=True, color=colour, alpha=0.35)
         if effect.means:
-            weighted = ax.stairs(sign * after, bars["edges"], color=INK, linewidth=1)
+            weighted = ax.stairs(sign * after.clip(max=tallest), bars["edges"], color=INK, linewidth=1)
+        if before[at := before.argmax()] > tallest:
+            words = f" cut short: {bars['before'][at]:.0%} of the group"
+            ax.text(bars["edges"][at + 1], sign * 0.85 * tallest, words, va="center", color=colour, size=8)
         ax.text(0.01, 0.5 + 0.46 * sign, group, transform=ax.transAxes, va="center", color=colour, weight="bold")
-        tallest = np.nanmax([tallest, *before, *after])
     ax.axhline(0, color=INK, linewidth=0.6)
     ax.set(title="Overlap", ylim=(-1.22 * tallest, 1.22 * tallest), yticks=[], ylabel="Density")
     if effect.means:

@@ -22,7 +22,7 @@ from adjplug.writeup.tables import comparison
 MOST_TABLE_ROWS = 600
 MOST_BENCHMARKS = 8
 MOST_LISTED_MEMBERS = 10
-MOST_PLOTTED = 30  # so that the Love plot shares a printed page
+MOST_PLOTTED = 24  # so that the Love plot shares a printed page
 SOURCES = {"trial": "trial alone", "unadjusted": "rows, unadjusted", "set": "rows, best set", "combined": "combined"}
 
 
@@ -119,16 +119,17 @@ def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def figure(number: float) -> str:
-    """Three digits, or four for the likes of years."""
-    return "\N{EN DASH}" if np.isnan(number) else rounded(number, 4 if 100 <= abs(number) < 1e4 else 3)
+    return "\N{EN DASH}" if np.isnan(number) else rounded(number)
 
 
 def fixed(number: float, places: int = 2) -> str:
-    return "\N{EN DASH}" if np.isnan(number) else f"{number:z,.{places}f}"
+    if np.isnan(number) or abs(number) > 1e12:
+        return figure(number).replace("inf", "\N{INFINITY}")
+    return f"{number:z,.{places}f}"
 
 
 def like(number: float, neighbours: list[float]) -> str:
-    """With the places that give the largest of a row three digits, and at most three."""
+    """With the places that suit the largest of its neighbours."""
     largest = max((abs(one) for one in neighbours if np.isfinite(one)), default=1) or 1
     if not 1e-3 < largest < 1e9:
         return figure(number)

@@ -16,6 +16,7 @@ from adjplug.errors import DataError
 from adjplug.writeup import thresholds
 
 LEAST_RISK = 1e-9  # a doubly robust risk can fall just below zero
+NO_EVENTS = 0.1  # a risk that expects fewer events in all the rows is what the models make of none
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -107,10 +108,13 @@ def sensitivity(effect: Effect, times: float = 1.0) -> Sensitivity:
     null = float("ratio" in effect.measure)
     nearest = float(np.clip(null, effect.lower, effect.upper))
     difference, end = (as_difference(effect, strengths, one) for one in (effect.estimate, nearest))
-    (ratio, conversion), (ratio_at_end, _) = (
-        as_risk_ratio(effect, strengths, one) for one in (effect.estimate, nearest)
-    )
-    end, ratio_at_end = (0.0, 1.0) if nearest == null else (end, ratio_at_end)
+    ratio, conversion = as_risk_ratio(effect, strengths, effect.estimate)
+    if nearest == null:
+        end, ratio_at_end = 0.0, 1.0
+    elif effect.measure == "difference" and effect.means and counts_events(effect):
+        ratio_at_end = at_limit(effect, reference_mean(effect, strengths), difference, end)
+    else:
+        ratio_at_end = as_risk_ratio(effect, strengths, nearest)[0]
 
     reach = strengths["reach"]
     r2_exposure, r2_outcome = thresholds.as_strong_as(*strengths["partial_r2"].T, times)
@@ -139,6 +143,15 @@ def sensitivity(effect: Effect, times: float = 1.0) -> Sensitivity:
         exposure=effect.exposure,
         outcome=str(effect.outcome.name),
     )
+
+
+def at_limit(effect: Effect, risk: float, difference: float, end: float) -> float:
+    """The margin of a risk difference falls on the arms as their binomial variances do, with half an event added."""
+    spread, risks = effect.kept()["spread"], np.array([risk, risk + difference]).clip(0, 1)
+    sizes = np.fmin(spread["effective"], spread["people"])
+    variances = (risks * (1 - risks) + 0.5 / sizes) / sizes
+    margins, order = abs(difference - end) * np.sqrt(variances / variances.sum()), np.argsort(-risks)
+    return max(thresholds.risk_ratio_at_limit(risks.max(), risks.min(), margins[order]), 1.0)
 
 
 def reference_mean(effect: Effect, strengths: Strengths) -> float:
@@ -174,7 +187,9 @@ def as_risk_ratio(effect: Effect, strengths: Strengths, value: float) -> tuple[f
             return ratio, f"The event is rare, so the {measure} is read as a risk ratio."
         return ratio, f"The event is common, so the {measure} is read as a risk ratio of about {ratio:.2f}."
     if counts_events(effect):
-        ratio = max(mean + value, LEAST_RISK) / mean if effect.means else float(np.exp(np.clip(value / mean, -99, 99)))
+        if effect.means and min(mean, mean + value) * effect.rows_used < NO_EVENTS:
+            return np.inf if value > 0 else 0.0, "One arm has no risk at all, so no finite value will do."
+        ratio = (mean + value) / mean if effect.means else float(np.exp(np.clip(value / mean, -99, 99)))
         return ratio, f"The difference is a risk ratio of {ratio:,.2f}."
     deviations = as_difference(effect, strengths, value) / strengths["deviation"]
     ratio = thresholds.risk_ratio_of_means(deviations)

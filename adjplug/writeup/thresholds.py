@@ -3,6 +3,7 @@
 References
 ----------
 Cinelli and Hazlett (2020), Making sense of sensitivity: extending omitted variable bias. JRSS B 82, 39-67.
+Ding and VanderWeele (2016), Sensitivity analysis without assumptions. Epidemiology 27, 368-377.
 VanderWeele and Ding (2017), Sensitivity analysis in observational research: introducing the E-value. Annals of
 Internal Medicine 167, 268-274.
 """
@@ -39,6 +40,15 @@ def risk_ratio_of_means(standardised_difference: float) -> float:
     """exp(0.91 d) (the same table)."""
     with np.errstate(over="ignore"):
         return float(np.exp(0.91 * standardised_difference))
+
+
+def risk_ratio_at_limit(high: float, low: float, margins: np.ndarray) -> float:
+    """The least B for which the interval of high - B low holds zero, given the two risks' margins of error.
+
+    That is the bias factor that brings a risk difference's interval to no effect (Ding and VanderWeele 2016).
+    """
+    a, b, c = low**2 - margins[1] ** 2, high * low, high**2 - margins[0] ** 2
+    return float(c / (b + np.sqrt(b * b - a * c)))
 
 
 def robustness_value(partial_f: float) -> float:

@@ -44,7 +44,7 @@ def study(rows=2_000, seed=0):
 def audited(data, x="x", y="y", members=("age", "site"), baseline=BASELINE, **options):
     """A result for a set that is given, so that the other baseline columns are dropped ones."""
     design = [name for option, name in options.items() if option in ("cluster", "survey_weights", "weights")]
-    used = data[[x, *getattr(y, "columns", [y]), *dict.fromkeys([*baseline, *members]), *design]]
+    used = data[[x, *getattr(y, "columns", [y]), *dict.fromkeys([*baseline, *members, *design])]]
     options = {"cluster": False} | options
     return adjplug.audit(used, x, y, list(members), pretreatment=baseline, assume_no_hidden_confounders=True, **options)
 

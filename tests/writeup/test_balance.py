@@ -140,5 +140,13 @@ def test_a_dropped_column_that_is_absent_or_spoilt_does_not_stop_the_estimate():
 def test_no_bar_stands_for_a_few_people(people):
     bars = merged(np.arange(len(people) + 1.0), np.tile(np.array(people, float), (3, 1)))
     assert bars["before"].sum() == pytest.approx(1)
-    assert (bars["before"] * sum(people)).round().min() >= FEWEST_SHOWN
+    assert (bars["before"][bars["before"] > 0] * sum(people)).round().min() >= FEWEST_SHOWN
     assert len(bars["edges"]) == len(bars["before"]) + 1
+
+
+def test_the_bars_lie_where_the_chances_do():
+    effect = audited(DATA, members=["smoker"]).effect(DATA, exposure_model=Known())
+    for bars in effect.kept()["spread"]["histograms"]:
+        filled = bars["before"] > 0
+        assert bars["edges"][:-1][filled] == pytest.approx([0.3, 0.6], abs=0.021)
+        assert np.diff(bars["edges"])[filled].max() < 0.021

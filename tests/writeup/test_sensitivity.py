@@ -121,3 +121,17 @@ def test_each_threshold_is_just_enough(ratio, f):
     assert e**2 / (2 * e - 1) == pytest.approx(ratio)  # Ding and VanderWeele's bounding factor
     assert thresholds.e_value(1 / ratio) == pytest.approx(e)
     assert thresholds.omitted_bias(value, value, 1.0) == pytest.approx(f)
+
+
+@pytest.mark.parametrize("reference", [0, 1])
+def test_a_risk_differences_limit_is_near_the_ratios(reference):
+    found = audited(DATA, y="rare")
+    difference, ratio = (found.effect(DATA, measure=one, reference=reference) for one in ("difference", "ratio"))
+    assert difference.sensitivity().e_value_interval == pytest.approx(ratio.sensitivity().e_value_interval, rel=0.06)
+
+
+def test_an_arm_without_events_has_no_finite_e_value_but_its_interval_has():
+    data = DATA.assign(event=DATA.event * DATA.x)
+    found = audited(data, y="event").effect(data).sensitivity()
+    assert found.e_value == np.inf
+    assert 10 < found.e_value_interval < len(data)

@@ -7,7 +7,7 @@ import numpy as np
 
 from adjplug.data import Column, Name, Table
 from adjplug.effects.summaries.privacy import is_small, nameable
-from adjplug.effects.summaries.weighing import Dosed, TwoArms
+from adjplug.effects.summaries.weighing import Dosed, Loads, TwoArms
 
 BLOCK_CELLS = 1 << 17
 BLOCK_COLUMNS = 32
@@ -32,7 +32,7 @@ class Imbalance(NamedTuple):
     is_gap: bool = False
 
 
-def balance_of(weighing: TwoArms | Dosed, sources: Sequence[tuple[Table, Sequence[Name], np.ndarray]]) -> Parts:
+def balance_of(weighing: TwoArms | Dosed, sources: Sequence[tuple[Table, Sequence[Name], Loads]]) -> Parts:
     """Each source is a table, some of its columns, and its rows' loads."""
     with np.errstate(divide="ignore", invalid="ignore"):
         parts = [part for source in sources for part in parts_of(weighing, *source)]
@@ -45,8 +45,8 @@ def balance_of(weighing: TwoArms | Dosed, sources: Sequence[tuple[Table, Sequenc
     )
 
 
-def parts_of(weighing: TwoArms | Dosed, table: Table, names: Sequence[Name], loads: np.ndarray) -> Iterator[Imbalance]:
-    everyone = loads.sum(axis=1, keepdims=True)
+def parts_of(weighing: TwoArms | Dosed, table: Table, names: Sequence[Name], loads: Loads) -> Iterator[Imbalance]:
+    everyone = loads.of_groups.sum(axis=1, keepdims=True)
     narrow = [name for name in names if table.columns[name].size <= 2]
     columns = [table.columns[name] for name in narrow]
     centres, (known, sums, squares) = sums_of(columns, loads)
@@ -65,31 +65,30 @@ def parts_of(weighing: TwoArms | Dosed, table: Table, names: Sequence[Name], loa
             yield from gaps_of(weighing, name, known[:, [at]], everyone)
     for name in names:
         if (column := table.columns[name]).size > 2:
-            codes = column.values.astype(np.intp) + 1
-            by_level = np.array([np.bincount(codes, load, column.size + 1)[1:] for load in loads])
+            by_level = loads.by_level(column.values, column.size)
             yield from levels_of(weighing, table, name, by_level)
             if column.has_gaps:
                 yield from gaps_of(weighing, name, by_level.sum(axis=1, keepdims=True), everyone)
 
 
-def sums_of(columns: Sequence[Column], loads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def sums_of(columns: Sequence[Column], loads: Loads) -> tuple[np.ndarray, np.ndarray]:
     """A value near each column's middle, and each load times 1, the value less that, and its square, added up."""
     centres = np.array([0 if one.discrete else first_value(one) for one in columns], float)
-    totals = np.zeros((3, len(loads), len(columns)))
+    totals = np.zeros((3, len(loads.of_groups), len(columns)))
     for first in range(0, len(columns), BLOCK_COLUMNS):
         some = columns[span := slice(first, first + BLOCK_COLUMNS)]
         units, step = np.array([[one.unit] for one in some]), BLOCK_CELLS // len(some)
-        for start in range(0, loads.shape[1], step):
+        for start in range(0, len(some[0].values), step):
             rows = slice(start, start + step)
-            values = np.array([one.values[rows] for one in some], float)
+            values, borne = np.array([one.values[rows] for one in some], float), loads.of(rows)
             values /= units
             values -= centres[span, None]
             for at, one in enumerate(some):
                 if one.missing is not None:
                     values[at, one.missing[rows]] = 0
-                    totals[0, :, first + at] += loads[:, rows] @ ~one.missing[rows]
-            totals[1, :, span] += loads[:, rows] @ values.T
-            totals[2, :, span] += loads[:, rows] @ np.square(values, out=values).T
+                    totals[0, :, first + at] += borne @ ~one.missing[rows]
+            totals[1, :, span] += borne @ values.T
+            totals[2, :, span] += borne @ np.square(values, out=values).T
     return centres, totals
 
 

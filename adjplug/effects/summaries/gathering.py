@@ -11,7 +11,7 @@ from adjplug.effects.arms import Arms, Dose, doses
 from adjplug.effects.summaries.balance import Parts, balance_of
 from adjplug.effects.summaries.spread import Spread, spread_of
 from adjplug.effects.summaries.strengths import Strengths, strengths_of
-from adjplug.effects.summaries.weighing import Dosed, TwoArms, carried
+from adjplug.effects.summaries.weighing import Dosed, Loads, TwoArms
 
 
 class Summaries(TypedDict, total=False):
@@ -50,10 +50,10 @@ def gather(
 ) -> Summaries:
     """`terms` are those of the set. A `wider` table has the same people, and other columns to show the balance of."""
     loads = weighing.loads(rows.sampling, weights)
-    sources: list[tuple[Table, Sequence[Name], np.ndarray]] = [(rows, list(terms.bases), loads)]
+    sources: list[tuple[Table, Sequence[Name], Loads]] = [(rows, list(terms.bases), Loads(loads))]
     if wider is not None:
         others = [name for name in wider.covariates if name not in terms.bases]
-        sources.append((wider, others, carried(loads, rows, unfolded(wider))))
+        sources.append((wider, others, Loads.carried(loads, rows, unfolded(wider))))
     return Summaries(
         balance=balance_of(weighing, sources),
         spread=spread_of(weighing, rows.sampling, weights),

@@ -41,17 +41,22 @@ def spread_of(weighing: TwoArms | Dosed, sampling: Sampling, weights: np.ndarray
         weighted = sampling.recounted(sampling.counts, sampling.weights * weights)
         effective = np.array([weighted.within(rows).effective_size() for rows in groups])
         scores = weighing.chances[1] / weighing.chances.sum(axis=0)
-    edges = round_edges(scores[weighing.compared], sampling.take(weighing.compared))
+    edges = round_edges(np.concatenate([span(scores[rows], sampling.take(rows)) for rows in groups]))
     bars = np.searchsorted(edges[1:-1], scores, side="right")
     loads = sampling.counts, sampling.recounted(sampling.counts).weights, sampling.weights * weights
     totals = [np.array([np.bincount(bars, load * rows, len(edges) - 1) for load in loads]) for rows in groups]
     return Spread(people=people, effective=effective, histograms=tuple(merged(edges, one) for one in totals))
 
 
-def round_edges(scores: np.ndarray, sampling: Sampling) -> np.ndarray:
-    """Round numbers that span all but the tails, so that no edge is anybody's own value."""
-    tail = min(max(TAIL_SHARE, FEWEST_SHOWN / sampling.size()), 0.25)
-    low, high = sampling.quantiles(scores, np.array([tail, 1 - tail]))[[0, -1]]
+def span(scores: np.ndarray, sampling: Sampling) -> np.ndarray:
+    """Of a group, without its tails."""
+    tail = min(max(TAIL_SHARE, FEWEST_SHOWN / 2 / sampling.size()), 0.25)
+    return sampling.quantiles(scores, np.array([tail, 1 - tail]))
+
+
+def round_edges(ends: np.ndarray) -> np.ndarray:
+    """Round numbers that reach past these, so that no edge is anybody's own value."""
+    low, high = ends.min(), ends.max()
     width = ROUND_WIDTHS[np.searchsorted(ROUND_WIDTHS[:-1], max(high - low, abs(high) / 2) / MOST_BARS)]
     return np.arange(np.floor(low / width), max(np.ceil(high / width), np.floor(low / width) + 1) + 1) * width
 
@@ -59,14 +64,12 @@ def round_edges(scores: np.ndarray, sampling: Sampling) -> np.ndarray:
 def merged(edges: np.ndarray, totals: np.ndarray) -> Histogram:
     """A bar with too few people takes in its neighbours. `totals` has the people, and the weights before and after."""
     occupied, starts, people = np.flatnonzero(totals[0]), [], np.inf
-    if not len(occupied):
-        return Histogram(edges=edges[[0, -1]], before=np.zeros(1), after=np.zeros(1))
     for at in range(occupied[0], occupied[-1] + 1):
-        if people >= FEWEST_SHOWN:
+        if people >= FEWEST_SHOWN or (people == 0 and totals[0, at]):  # an empty stretch stays empty
             starts.append(at)
             people = 0
         people += totals[0, at]
-    if people < FEWEST_SHOWN and len(starts) > 1:
+    while len(starts) > 1 and (totals[0, starts[-1] :].sum() < FEWEST_SHOWN):
         starts.pop()
     before, after = np.add.reduceat(totals[1:], starts, axis=1) / totals[1:].sum(axis=1, keepdims=True)
     return Histogram(edges=edges[[*starts, occupied[-1] + 1]], before=before, after=after)

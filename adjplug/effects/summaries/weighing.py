@@ -1,9 +1,10 @@
 """How each row counts in a comparison, before and after adjusting, as amounts that add up over rows."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from adjplug.data import Sampling, Table
 from adjplug.data.thinning import row_hashes
@@ -65,18 +66,42 @@ class Dosed(NamedTuple):
         return np.where(variances > 0, (sums[3:5] / total - mean * dose) / np.sqrt(np.abs(variances)), 0)
 
 
-def carried(loads: np.ndarray, rows: Table, wider: Table) -> np.ndarray:
-    """The rows' loads, shared among the rows of a wider table that have the same values.
+class Loads(NamedTuple):
+    """Each row of a table bears a share of the loads of its group."""
 
-    An estimate's rows are merged and reordered, and hold the set alone. This finds them again beside the other columns.
-    """
-    shared = [name for name in wider.names if name in rows.columns]
-    keys = [row_hashes(bare(table, shared)) for table in (rows, wider)]
-    groups = np.unique(np.concatenate(keys), return_inverse=True)[1]
-    ours, theirs, count = groups[: rows.length], groups[rows.length :], groups.max() + 1
-    own = wider.sampling.weights
-    shares = own / np.maximum(np.bincount(theirs, own, count)[theirs], 1e-300)
-    return np.array([np.bincount(ours, load, count)[theirs] * shares for load in loads])
+    of_groups: np.ndarray  # (load, group)
+    groups: np.ndarray | None = None  # None if each row is its own
+    shares: np.ndarray = np.ones(0)
+
+    @classmethod
+    def carried(cls, loads: np.ndarray, rows: Table, wider: Table) -> Self:
+        """The rows' loads, shared among the rows of a wider table that have the same values.
+
+        An estimate's rows are merged and reordered, and hold the set alone. This finds them beside the other columns.
+        """
+        shared = [name for name in wider.names if name in rows.columns]
+        ours, keys = pd.factorize(row_hashes(bare(rows, shared)))
+        theirs = pd.Index(keys).get_indexer(row_hashes(bare(wider, shared))) + 1  # group 0 took no part
+        own, count = wider.sampling.weights, len(keys) + 1
+        totals = np.bincount(theirs, None if wider.sampling.is_plain else own, count)
+        of_groups = np.array([np.bincount(ours + 1, load, count) for load in loads])
+        return cls(of_groups * (totals > 0), theirs, own / np.maximum(totals, 1e-300)[theirs])
+
+    def of(self, rows: slice) -> np.ndarray:
+        if self.groups is None:
+            return self.of_groups[:, rows]
+        return self.of_groups.take(self.groups[rows], axis=1) * self.shares[rows]
+
+    def by_level(self, codes: np.ndarray, size: int) -> np.ndarray:
+        """Added up for each level. The code -1 counts for none."""
+        count, slots = self.of_groups.shape[1], size + 1
+        if self.groups is not None and count * slots < len(codes):  # one pass over the rows does for all the loads
+            cells = self.groups * slots
+            cells += codes
+            cells += 1
+            return self.of_groups @ np.bincount(cells, self.shares, count * slots).reshape(count, slots)[:, 1:]
+        codes = codes.astype(np.intp) + 1
+        return np.array([np.bincount(codes, load, slots)[1:] for load in self.of(slice(None))])
 
 
 def bare(table: Table, names: list) -> Table:
