@@ -37,7 +37,10 @@ def plot_sensitivity(sensitivity: Any, *, most: int = 3, labels: Labels = None, 
     across, up = np.meshgrid(*(end * np.linspace(0, 1, 60) ** 2 for end in ends))
     left = sensitivity.left(across, up)
     steps = MaxNLocator(7).tick_values(*np.quantile(left, [0.02, 0.98]))
-    inside = [step for step in steps if left.min() < step < left.max() and abs(step) > 1e-9 * np.ptp(left)]
+    clear = np.minimum(np.abs(steps), np.abs(steps - sensitivity.difference)) > 0.04 * np.ptp(
+        left
+    )  # of zero and the axes
+    inside = list(steps[clear & (left.min() < steps) & (steps < left.max())])
     if inside:
         lines = ax.contour(across, up, left, inside, colors=GREY, linewidths=0.6, linestyles="solid")
         ax.clabel(lines, fmt=lambda step: f"{step:,.4g}", fontsize=8)

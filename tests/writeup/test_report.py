@@ -199,3 +199,10 @@ def test_an_effect_stored_without_summaries_says_to_estimate_again():
         with pytest.raises(adjplug.DataError, match="Estimate it again"):
             method()
     assert effect.plot().axes
+
+
+def test_a_note_on_overlap_names_no_level_of_an_identifier():
+    ward = DATA.index % 30
+    data = DATA.assign(ward=[f"ward-{number}" for number in ward], x=DATA.x * (ward > 1))
+    notes = " ".join(audited(data, members=["ward"]).effect(data).notes)
+    assert "ward in 2 of its 30 levels" in notes
