@@ -1,9 +1,11 @@
 """Trees for what a regression leaves: steps, and products of three or more columns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+
+from adjplug.cores import threads
 
 MOST_TREES = 200
 PATIENCE = 10  # trees without a gain on the held-out rows
@@ -48,26 +50,47 @@ class Boosted:
         )
         self.folds, self.models = folds, []
         for fold, start in enumerate(starts):
-            seen, held_out = (np.flatnonzero(rows).tolist() for rows in (folds != fold, folds == fold))
-            parts: list[Any] = [whole.subset(rows).construct().set_init_score(start[rows]) for rows in (seen, held_out)]
-            self.models.append(lightgbm.Booster(settings, parts[0]).add_valid(parts[1], "held out"))
-        self.trees = self._grow(np.bincount(folds, weights))
+            seen, held_out = (
+                whole.subset(np.flatnonzero(rows).tolist()).construct().set_init_score(start[rows])
+                for rows in (folds != fold, folds == fold)
+            )
+            self.models.append(lightgbm.Booster(settings, seen).add_valid(held_out, "held out"))
+        with threads(len(self.models), quieten) as each:
+            self.trees = self._grow(np.bincount(folds, weights), each)
 
-    def _grow(self, sizes: np.ndarray) -> int:
-        losses = [self._loss(sizes)]
+    def _grow(self, sizes: np.ndarray, each: Callable) -> int:
+        losses = [sizes @ list(map(held_out_loss, self.models))]
         while len(losses) <= min(MOST_TREES, int(np.argmin(losses)) + PATIENCE):
-            for model in self.models:
-                model.update()
-            losses.append(self._loss(sizes))
+            losses.append(sizes @ list(each(add_tree, self.models)))
         return int(np.argmin(losses)) if min(losses) < losses[0] * (1 - LEAST_GAIN_ROWS / sizes.sum()) else 0
-
-    def _loss(self, sizes: np.ndarray) -> float:
-        return float(sizes @ [model.eval_valid()[0][2] for model in self.models])
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         """What to add to each row's score, from the trees that did not see it."""
         added = np.zeros(len(inputs))
-        for fold, model in enumerate(self.models if self.trees else ()):
+
+        def predict(fold: int) -> None:
             rows = self.folds == fold
-            added[rows] = model.predict(inputs[rows], num_iteration=self.trees, raw_score=True, num_threads=1)
+            added[rows] = self.models[fold].predict(
+                inputs[rows], num_iteration=self.trees, raw_score=True, num_threads=1
+            )
+
+        if self.trees:
+            with threads(len(self.models), quieten) as each:
+                list(each(predict, range(len(self.models))))
         return added
+
+
+def held_out_loss(model: Any) -> float:
+    return model.eval_valid()[0][2]
+
+
+def add_tree(model: Any) -> float:
+    model.update()
+    return held_out_loss(model)
+
+
+def quieten() -> None:
+    """LightGBM keeps its verbosity by thread, and sets it only when it reads settings."""
+    import lightgbm
+
+    lightgbm.Dataset(np.zeros((1, 1)), params=SETTINGS).construct()

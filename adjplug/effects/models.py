@@ -30,7 +30,7 @@ class DefaultModels:
         self.design = Design.of(rows, terms)
         self.modifiers = np.vstack([np.ones(rows.length), *self._lines(rows, terms)])
         columns = [rows.columns[name] for name in terms.bases if rows.columns[name].size <= FEW_LEVELS]
-        self.inputs = [column.values / column.unit for column in columns]
+        self.inputs = np.array([column.values / column.unit for column in columns]).reshape(-1, rows.length)
         self.categories = [at for at, one in enumerate(columns) if one.size > 2 and not are_numbers(one.levels or ())]
 
     @staticmethod
@@ -54,16 +54,16 @@ class DefaultModels:
         # A level with few rows has no finite log odds, but it has an unbiased mean.
         logistic = is_event and self.design.sparse is None
 
-        def design(arms: np.ndarray, count: int = arms.max()) -> Design:
-            return self.design.plus(product(arms == np.arange(1, count + 1)[:, None], self.modifiers))
+        def of_arms(arms: np.ndarray, count: int = arms.max()) -> np.ndarray:
+            return product(arms == np.arange(1, count + 1)[:, None], self.modifiers)
 
-        slopes = self._regressions(seen := design(arms), y, EVENT_PRIOR if logistic else OUTCOME_PRIOR, logistic)
-        trees = self._trees([*self.inputs, arms], y, seen.scores(slopes), logistic)
+        design, inputs = self.design.plus(of_arms(arms)), np.vstack([self.inputs, arms])
+        slopes = self._regressions(design, y, EVENT_PRIOR if logistic else OUTCOME_PRIOR, logistic)
+        trees = self._trees(inputs, y, design.scores(slopes), logistic)
         means = []
-        for arm in wanted:
-            everyone = np.full_like(arms, arm)
-            scores = self._own(design(everyone).scores(slopes)) + trees(np.column_stack([*self.inputs, everyone]))
-            means.append(link(scores, logistic)[0])
+        for arm in wanted:  # in place, since a copy of a long table costs more than its scores
+            design.dense[len(self.design.dense) :], inputs[-1] = of_arms(np.full_like(arms, arm)), arm
+            means.append(link(self._own(design.scores(slopes)) + trees(inputs.T), logistic)[0])
         return np.array(means)
 
     def slopes(self, y: np.ndarray, surplus: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -85,12 +85,12 @@ class DefaultModels:
         for fold, scores in enumerate(starts if logistic else ()):
             # A lone far-out row would get a chance near zero, and so outweigh all the others.
             scores.clip(scores[self.folds != fold].min(), scores[self.folds != fold].max(), out=scores)
-        if not self.inputs:
+        if not len(self.inputs):
             return self._own(starts)
-        return self._own(starts) + self._trees(self.inputs, response, starts, logistic)(np.column_stack(self.inputs))
+        return self._own(starts) + self._trees(self.inputs, response, starts, logistic)(self.inputs.T)
 
-    def _trees(self, inputs: list[np.ndarray], response: np.ndarray, starts: np.ndarray, logistic: bool) -> Boosted:
-        return Boosted(np.column_stack(inputs), self.categories, response, self.weights, self.folds, starts, logistic)
+    def _trees(self, inputs: np.ndarray, response: np.ndarray, starts: np.ndarray, logistic: bool) -> Boosted:
+        return Boosted(inputs.T, self.categories, response, self.weights, self.folds, starts, logistic)
 
     def _own(self, by_fold: np.ndarray) -> np.ndarray:
         return by_fold[self.folds, np.arange(len(self.folds))]
