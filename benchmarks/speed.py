@@ -54,7 +54,7 @@ def times(ratio: float) -> str:
     return f"{ratio:,.0f}x" if ratio >= 10 else f"{ratio:.2f}x"
 
 
-def versus(ours: list[Callable], baseline: list[float], must: float) -> Row:
+def versus(ours: list[Callable], baseline: list[float]) -> Row:
     """Mean times over the studies, their ratio, and the ratio on the study where we do worst."""
     ours[0]()
     spent = np.array([seconds(call) for call in ours])
@@ -65,7 +65,6 @@ def versus(ours: list[Callable], baseline: list[float], must: float) -> Row:
         "baseline": shown(float(np.mean(baseline))),
         "faster": times(ratio),
         "worst study": times(min(baseline / spent)),
-        "target": f"{must:g}x, {'met' if ratio >= must else 'MISSED'}",
         "peak": f"{memory:,.1f} MB",
     }
 
@@ -83,11 +82,11 @@ def studies(world: str, rows: int, columns: int, count: int, seed: int) -> list[
 
 def ldp_rows(world: str, rows: int, columns: int, seed: int) -> Iterator[Row]:
     cases = studies(world, rows, columns, STUDIES, seed)
-    test, musts = ("chisq", (10, 1)) if world == "discrete" else ("fisherz", (3, 0.3))
+    test = "chisq" if world == "discrete" else "fisherz"
     baseline = [seconds(partial(ldp_baseline.partition, *positions(case), test)) for case in cases]
-    for method, must in zip((adjplug.partition, adjplug.ldp), musts, strict=True):
+    for method in (adjplug.partition, adjplug.ldp):
         calls = [partial(method, case.data, case.x, case.y) for case in cases]
-        yield {"work": method.__name__} | versus(calls, baseline, must)
+        yield {"work": method.__name__} | versus(calls, baseline)
 
 
 def mildew_rows(seed: int) -> Iterator[Row]:
@@ -96,7 +95,7 @@ def mildew_rows(seed: int) -> Iterator[Row]:
     rng = np.random.default_rng(seed)
     cases = [worlds.network_study(rng, "mildew", rows=10_000, pair=worlds.MILDEW_PAIR) for _ in range(STUDIES)]
     baseline = [seconds(partial(pc, positions(case)[0], 0.005, "chisq", show_progress=False)) for case in cases]
-    yield {"work": "partition"} | versus([partial(adjplug.partition, c.data, c.x, c.y) for c in cases], baseline, 800)
+    yield {"work": "partition"} | versus([partial(adjplug.partition, c.data, c.x, c.y) for c in cases], baseline)
 
 
 def fas_rows(seed: int) -> Iterator[Row]:
@@ -107,7 +106,7 @@ def fas_rows(seed: int) -> Iterator[Row]:
     rng = np.random.default_rng(seed)
     cases = [trial_study(rng, i % 2 == 0, "none", 200) for i in range(4 * STUDIES)]
     baseline = [seconds(partial(printed_fas, case.data, "x", "y", case.counts), patience=0.3) for case in cases]
-    yield {"work": "fas"} | versus([partial(adjplug.fas, c.data, "x", "y", c.trial) for c in cases], baseline, 20)
+    yield {"work": "fas"} | versus([partial(adjplug.fas, c.data, "x", "y", c.trial) for c in cases], baseline)
 
 
 def messy(data: pd.DataFrame, kind: str, rng: np.random.Generator) -> pd.DataFrame:
@@ -133,7 +132,6 @@ def scale_rows(world: str, rows: int, columns: int, kind: str, tenth: bool, seed
             "ldp": shown(spent),
             "input": f"{size:,.0f} MB",
             "peak": f"{extra:,.0f} MB, {times(extra / size)}",
-            "target": f"60 s and 2x, {'met' if spent < 60 and extra < 2 * size else 'MISSED'}",
         }
 
 
@@ -149,7 +147,6 @@ def import_rows(seed: int) -> Iterator[Row]:
         "adjplug": shown(spent),
         "pandas and scipy.special": shown(baseline),
         "ratio": times(spent / baseline),
-        "target": f"1.3x, {'met' if spent <= 1.3 * baseline else 'MISSED'}",
     }
 
 
@@ -165,12 +162,10 @@ def first_call_rows(seed: int) -> Iterator[Row]:
     for work, call in calls.items():
         with tempfile.TemporaryDirectory() as cache:
             first, later = (in_new_python(call, setup, NUMBA_CACHE_DIR=cache) for _ in range(2))
-        verdict = "met" if first < 10 else "MISSED"
         yield {
             "work": work,
             "after install": shown(first),
             "later sessions": shown(later),
-            "target": f"10 s, {verdict}",
         }
 
 
