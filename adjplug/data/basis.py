@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from adjplug.compiling import compiled
 from adjplug.data.columns import Column
 from adjplug.data.names import Name
 from adjplug.data.sampling import Sampling
@@ -58,13 +59,7 @@ class Basis:
             return (values == np.arange(1, self.width + 1, dtype=values.dtype)[:, None]).view(np.int8)
         if self.levels is not None:
             return np.vstack([self.table, np.zeros(self.width)]).T.take(values, axis=1)
-        piece = np.searchsorted(self.knots, values) if len(self.knots) else np.zeros(1, int)
-        along = values - self.points[piece]
-        along /= (self.points[1:] - self.points[:-1])[piece]
-        features = (self.table[1:] - self.table[:-1]).T.take(piece, axis=1) * along
-        features += self.table.T.take(piece, axis=1)
-        np.copyto(features, 0, where=np.isnan(values))
-        return features
+        return _interpolate(np.ascontiguousarray(values, float), self.points, np.ascontiguousarray(self.table.T))
 
     def whitened(self, column: Column, sampling: Sampling) -> Self:
         """The same span in features that are uncorrelated, with mean 0 and variance 1 where the column has a value."""
@@ -79,6 +74,30 @@ class Basis:
         centred = features - mean[:, None]
         rotation = whitener(centred * shares @ centred.T)
         return replace(self, table=(table - mean) @ rotation[:, rotation.any(axis=0)])
+
+
+@compiled
+def places_among(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """How many edges lie below each value. Counting runs in vector registers, which a binary search cannot."""
+    places = np.zeros(len(values), np.uint32)
+    for edge in edges:
+        for row in range(len(values)):
+            places[row] += values[row] > edge
+    return places
+
+
+@compiled
+def _interpolate(values: np.ndarray, points: np.ndarray, heights: np.ndarray) -> np.ndarray:
+    """Each row of `heights` as a broken line through the points, which goes straight on past both ends."""
+    features = np.empty((len(heights), len(values)))
+    pieces, along = places_among(values, points[1:-1]), np.empty(len(values))
+    for row in range(len(values)):
+        along[row] = (values[row] - points[pieces[row]]) / (points[pieces[row] + 1] - points[pieces[row]])
+    for feature in range(len(heights)):
+        for row in range(len(values)):
+            low, high = heights[feature, pieces[row]], heights[feature, pieces[row] + 1]
+            features[feature, row] = 0 if np.isnan(values[row]) else (high - low) * along[row] + low
+    return features
 
 
 @dataclass(frozen=True, eq=False)

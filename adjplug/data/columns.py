@@ -137,11 +137,22 @@ def read_numbers(name: Name, values: np.ndarray) -> Column:
         missing = mask_or_none(np.isnan(values))
         unit = float(np.fmax.reduce(np.abs(values), initial=0)) or 1.0
         glance = {value for value in glance if value == value}
-    whole = all(map(float.is_integer, glance)) and not (np.floor(values) < values).any()
+    whole = all(map(float.is_integer, glance))
+    if len(glance) <= (MOST_CODES if whole else 2) and (codes := codes_among(values, glance, missing)) is not None:
+        return used_levels(codes, sorted(map(int, glance) if whole else glance))
+    whole = whole and not (np.floor(values) < values).any()
     most = MOST_CODES if whole else 2
     if len(glance) <= most and len(pd.unique(values)) <= most + (missing is not None):
         return as_categories(values, whole)
     return Column(values, None, missing, unit, whole)
+
+
+def codes_among(values: np.ndarray, labels: set[float], missing: np.ndarray | None) -> np.ndarray | None:
+    """Each value's place among the sorted labels, unless there are other values. Comparing is quicker than hashing."""
+    codes = np.full(len(values), -1, np.int8)
+    for place, label in enumerate(sorted(labels), 1):
+        codes += (values == label).view(np.int8) * place
+    return codes if np.count_nonzero(codes < 0) == (0 if missing is None else np.count_nonzero(missing)) else None
 
 
 def read_integers(name: Name, values: np.ndarray, glance: set[int]) -> Column:

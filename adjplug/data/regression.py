@@ -73,14 +73,22 @@ class Design:
         return scaled @ scaled.T + np.diag(prior[: len(scaled)])
 
     def solve(self, weights: np.ndarray, prior: np.ndarray, precision: np.ndarray, sums: np.ndarray) -> np.ndarray:
-        """The normal equations. With sparse indicators, conjugate gradients spare us their square."""
+        """The normal equations. With sparse indicators, conjugate gradients spare us the inverse of their square."""
         if self.sparse is None:
             return np.linalg.solve(precision, sums.T).T
         from scipy.sparse.linalg import LinearOperator, cg
 
-        count, shape = len(self.dense), (len(self), len(self))
-        inverse, diagonal = np.linalg.inv(precision), self.sparse @ weights + prior[count:]
-        system = LinearOperator(shape, lambda slopes: self.sums(weights * self.scores(slopes)) + prior * slopes)
+        count, shape, weighted = len(self.dense), (len(self), len(self)), self.sparse.multiply(weights).tocsr()
+        across, among = np.array([weighted @ feature for feature in self.dense]), weighted @ self.sparse.T
+        inverse, diagonal = np.linalg.inv(precision), among.diagonal() + prior[count:]
+
+        def times(slopes: np.ndarray) -> np.ndarray:
+            dense, levels = slopes[:count], slopes[count:]
+            return np.append(
+                precision @ dense + across @ levels, dense @ across + among @ levels + prior[count:] * levels
+            )
+
+        system = LinearOperator(shape, times, dtype=float)
         guess = LinearOperator(shape, lambda left: np.append(inverse @ left[:count], left[count:] / diagonal))
         return np.apply_along_axis(lambda one: cg(system, one, M=guess, rtol=1e-7, maxiter=500)[0], -1, sums)
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from adjplug.data.covariances import Covariances
+from adjplug.data.covariances import FEW_FEATURES, Covariances
 from adjplug.data.encoding import Encoding
 from adjplug.data.names import Name, listing
 from adjplug.data.table import Table
@@ -18,6 +18,9 @@ EXACT = 1e-5  # the share of a column's variance that rounding may leave unexpla
 RELATION_RIDGE = 1e-10
 MOST_EXAMINED = 300
 SPARE_ROWS = 20
+REUSED_SHARE = 0.75  # of all features; the covariances of so many spare the search passes of its own
+GLIMPSED_ROWS = 2_000
+NEARLY_EXACT = 1e-2  # as EXACT, with room for a glimpse to miss the outliers that hold most of a variance
 
 
 def without_relations(
@@ -32,6 +35,9 @@ def without_relations(
     x, y = table.pair
     covariances.prepare(range(len(names)), [x, y])
     columns, rows = suspects(table, covariances, [x, y])
+    is_dear = FEW_FEATURES < encoding.width(columns) < REUSED_SHARE * len(encoding.owners)
+    if is_dear and rows is None and plainly_unrelated(table, columns):
+        return table
     joint = covariances if rows is None else Covariances(encoding, rows)
     kept = {x, y, *(column for column in columns if names[column] in declared)}
     reasons: dict[Name, str] = {}
@@ -82,6 +88,15 @@ def suspects(table: Table, covariances: Covariances, pair: list[int]) -> tuple[l
             rows = shared
         chosen.append(column)
     return sorted(chosen), rows
+
+
+def plainly_unrelated(table: Table, columns: list[int]) -> bool:
+    """A relation holds in every row, so a few of a long table's rows can rule it out."""
+    if (step := table.length // GLIMPSED_ROWS) < 3 or not table.sampling.is_plain:
+        return False
+    glimpse = table.only(table.names[column] for column in columns).where(np.arange(0, table.length, step))
+    block = Covariances(Encoding(glimpse)).among(range(len(columns)))
+    return bool(np.linalg.inv(block + RELATION_RIDGE * np.eye(len(block))).diagonal().max() * NEARLY_EXACT < 1)
 
 
 def next_relation(

@@ -1,12 +1,16 @@
 """Fewer rows that stand for all: distinct, counted, and in an order that their values alone decide."""
 
+from math import prod
+
 import numpy as np
 
+from adjplug.data.columns import Column
 from adjplug.data.counts import cells
 from adjplug.data.table import Table
 from adjplug.progress import tick
 
 CACHED_ROWS = 1 << 15
+ROWS_PER_CELL = 4  # with fewer, tallying saves less than it costs
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -28,13 +32,31 @@ def compact(table: Table, most: float = np.inf, unpaired: bool = False) -> Table
         pair = [table.columns[name] for name in (table.exposure, table.outcome)]
         chance = chance_of_staying(cells([one for one in pair if one.discrete], table.length)[rows] + 1, counts, most)
     kept = (hashes[starts].astype(np.uint32) / 2**32 < chance) & (counts > 0)
-    rows = rows[kept]
-    return table.take(rows, table.sampling.take(rows).recounted(counts[kept], weights[kept] / chance[kept]))
+    rows = rows[kept].astype(np.intp)
+    sampling = sampling.take(rows).recounted(counts[kept], weights[kept] / chance[kept])
+    if 2 * len(rows) > table.length:
+        return table.take(rows, sampling)
+    ascending, places = np.unique(rows, return_inverse=True)  # long columns are read far quicker in order
+    return table.where(ascending).take(places, sampling)
 
 
 def at_most(table: Table, most: float) -> Table:
     """The rows that have the pair, made compact only if there are too many."""
+    table = tallied(table)
     return compact(table, most) if table.length > most else table.where(table.complete([table.exposure, table.outcome]))
+
+
+def tallied(table: Table) -> Table:
+    """A few complete categories as a counted row for each cell of their table. Any other table stays as it is."""
+    columns, sampling = list(table.columns.values()), table.sampling
+    size = prod(column.size if type(column) is Column and not column.has_gaps else 0 for column in columns)
+    if sampling.has_design or not 0 < size <= table.length / ROWS_PER_CELL:
+        return table
+    codes, examples = cells(columns, table.length).astype(np.intp), np.zeros(size, np.intp)
+    examples[codes] = np.arange(table.length)
+    counts, weights = (np.bincount(codes, one, size) for one in (sampling.counts, sampling.weights))
+    rows = examples[seen := counts > 0]
+    return table.take(rows, sampling.take(rows).recounted(counts[seen], weights[seen]))
 
 
 def chance_of_staying(stratum: np.ndarray, counts: np.ndarray, most: float) -> np.ndarray:

@@ -30,6 +30,18 @@ def explained_by(cross: np.ndarray, given: np.ndarray) -> np.ndarray:
     return solve_triangular(factor, cross.T, lower=True, check_finite=False).T * varies
 
 
+def inverse(covariance: np.ndarray) -> np.ndarray:
+    """By Cholesky's factor if that is quicker, and rounding has left one."""
+    if len(covariance) >= LARGE:
+        from scipy.linalg.lapack import dpotrf, dpotri
+
+        factor, failed = dpotrf(covariance)
+        if not failed:
+            upper = dpotri(factor, overwrite_c=True)[0]
+            return upper + np.triu(upper, 1).T
+    return np.linalg.inv(covariance)
+
+
 def cholesky(covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The lower factor, and whether each feature varies given those before it."""
     identity = np.eye(covariance.shape[-1])

@@ -9,6 +9,7 @@ from scipy.special import chdtrc
 
 from adjplug.compiling import compiled
 from adjplug.data import Basis, Column, Sampling
+from adjplug.data.basis import places_among
 from adjplug.data.sampling import sums_by
 from adjplug.independence.robust import squared_scores
 
@@ -32,7 +33,7 @@ class BendTest:
     """Tests numeric columns for a bend in their tie to each of some responses, which have variance one."""
 
     def __init__(self, responses: np.ndarray, sampling: Sampling) -> None:
-        self.responses, self.sampling = responses, sampling
+        self.responses, self.sampling, self.weights = responses, sampling, np.ascontiguousarray(sampling.weights)
         self.amounts = np.ascontiguousarray(
             np.vstack([responses * sampling.weights, responses**2 * sampling.squared_weights]).T
         )
@@ -40,7 +41,7 @@ class BendTest:
     def __call__(self, column: Column) -> Bends:
         values, count = column.values / column.unit, len(self.responses)
         edges = self.sampling.quantiles(values, BIN_EDGES)
-        fine = _bin_sums(values, edges, np.ascontiguousarray(self.sampling.weights), self.amounts)
+        fine = _bin_sums(values, edges, self.weights, self.amounts)
         if np.count_nonzero(fine[:, 0]) < 3:
             return Bends(np.ones(count), np.zeros(count), np.zeros(count))
         found = coarse = lack_of_fit(self._by_unit(fine, values, edges), count)
@@ -77,15 +78,14 @@ def lack_of_fit(bins: np.ndarray, count: int) -> Bends:
 def _bin_sums(values: np.ndarray, edges: np.ndarray, counts: np.ndarray, amounts: np.ndarray) -> np.ndarray:
     """A row per bin: its people, the sum of their values past the first edge, and the sums of the amounts."""
     sums = np.zeros((len(edges) + 1, 2 + amounts.shape[1]))
+    places = places_among(values, edges)
     for row in range(len(values)):
         if not np.isnan(values[row]):
-            place = 0
-            for edge in edges:
-                place += values[row] > edge
-            sums[place, 0] += counts[row]
-            sums[place, 1] += counts[row] * (values[row] - edges[0])
-            for at in range(amounts.shape[1]):
-                sums[place, 2 + at] += amounts[row, at]
+            totals, own = sums[places[row]], amounts[row]
+            totals[0] += counts[row]
+            totals[1] += counts[row] * (values[row] - edges[0])
+            for at in range(len(own)):
+                totals[2 + at] += own[at]
     return sums
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from adjplug.data import Covariances, Encoding
 from adjplug.data.encoding import WIDE
-from adjplug.data.whitening import NEGLIGIBLE, explained_by, whitener
+from adjplug.data.whitening import NEGLIGIBLE, explained_by, inverse, whitener
 from adjplug.independence.base import Findings, Test
 
 FEWEST_SPARE_ROWS = 10
@@ -133,7 +133,7 @@ class LinearTest(Test):
             return findings
         block, (k, *widths), (idle_of_one, *idle) = covariances.condensed(columns)
         # The ridge leaves a column that the others determine with a negligible variance, so with no answer.
-        precision = np.linalg.inv(block[k:, k:] + NEGLIGIBLE / 1000 * np.eye(len(block) - k))
+        precision = inverse(block[k:, k:] + NEGLIGIBLE / 1000 * np.eye(len(block) - k))
         slopes = precision @ block[k:, :k]
         unexplained = block[:k, :k] - block[:k, k:] @ slopes
         design = self.all_rows.design_effects
@@ -176,6 +176,7 @@ def wilks(
         return fisher_z(cross[:, 0, 0], own[:, 0, 0], other[..., 0, 0], rows)
     left, right = whitener(own), whitener(other)
     a, b = left.any(axis=-2).sum(axis=-1) + idle, right.any(axis=-2).sum(axis=-1) + other_idle
-    correlations = np.linalg.svd(left.mT @ cross @ right, compute_uv=False)
+    ties = left.mT @ cross @ right
+    correlations = np.linalg.norm(ties, axis=-2) if ties.shape[-1] == 1 else np.linalg.svd(ties, compute_uv=False)
     statistic = -(rows - 1 - (a + b + 1) / 2) * np.log(np.maximum(1 - correlations**2, 1e-15)).sum(axis=-1)
     return Findings.from_chi_square(statistic, a * b * (rows >= 2 * (a + b) + FEWEST_SPARE_ROWS))

@@ -82,6 +82,11 @@ def commonest_levels(column: Column, sampling: Sampling) -> np.ndarray:
     return (column.values == levels[:, None]).astype(float)
 
 
+def gram(features: np.ndarray) -> np.ndarray:
+    """numpy halves the work when both sides of a product are one array."""
+    return features @ features.T
+
+
 class Leftover:
     """What a regression leaves of one column, scaled to variance one."""
 
@@ -171,9 +176,9 @@ class ShapeSearch:
         widths = np.array([len(self.lines[name]) for name in names])
         lines = np.vstack([self.lines[name] for name in names], dtype=np.float32).clip(-REACH, REACH)
         squares, starts, counts = lines**2, np.cumsum(widths) - widths, self.sampling.weights.astype(np.float32)
-        even, freedom, p = squares * counts @ squares.T, np.outer(widths, widths), np.ones((len(names),) * 2)
+        even, freedom, p = gram(squares * np.sqrt(counts)), np.outer(widths, widths), np.ones((len(names),) * 2)
         for at, residual in enumerate(self.residuals.astype(np.float32)):
-            sums, seen = lines * (counts * residual) @ lines.T, squares * (counts * residual**2) @ squares.T
+            sums, seen = lines * (counts * residual) @ lines.T, gram(squares * (np.sqrt(counts) * residual))
             by_pair = np.add.reduceat(np.add.reduceat(squared_scores(sums, seen, even), starts, 0), starts, 1)
             by_pair[0] *= at >= len(self.of_exposure.residuals)  # the exposure, which is first, cannot explain itself
             p = np.minimum(p, chdtrc(freedom, by_pair))

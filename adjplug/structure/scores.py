@@ -37,6 +37,8 @@ SCORE = np.dtype(
         ("covariance", float, (_FEATURES, _FEATURES)),
         ("family", np.int64, _FEATURES),  # room for the features of a node and its parents
         ("factor", float, (_FEATURES, _FEATURES)),  # and for their Cholesky factor
+        ("owners", np.int64, _FEATURES),  # each of those features' node, as a bit
+        ("size", np.int64),  # how many of them the last family had
     ]
 )
 
@@ -109,7 +111,7 @@ def without_products(covariances: Covariances, columns: Sequence[int]) -> tuple[
 def new_score(rows: float) -> Any:
     score = np.empty(1, SCORE)[0]
     score["rows"], score["allowed"], score["memo_keys"], score["starts"] = rows, -1, -1, 0
-    score["inflation"] = 1
+    score["inflation"], score["size"] = 1, 0
     return score
 
 
@@ -157,23 +159,30 @@ def lowest_member(nodes: int) -> int:
 @compiled
 def add_features(score: Any, node: int, size: int) -> int:
     for feature in range(score.starts[node], score.starts[node + 1]):
-        score.family[size] = feature
+        score.family[size], score.owners[size] = feature, 1 << node
         size += 1
     return size
 
 
 @compiled
 def regression_cost(score: Any, node: int, parents: int) -> float:
-    inputs, edges, coefficients = 0, 0.0, 0.0
+    kept = factored = (
+        0  # families in a row share most parents, so the last one's factor serves as far as it holds those
+    )
+    while kept < score.size and score.owners[kept] & parents:
+        factored |= score.owners[kept]
+        kept += 1
+    inputs, edges, coefficients = kept, 0.0, 0.0
     while parents != 0:
         parent = lowest_member(parents)
         edges += score.inflation[node, parent]
         coefficients += score.inflation[node, parent] * (score.starts[parent + 1] - score.starts[parent])
-        inputs = add_features(score, parent, inputs)
+        if not factored >> parent & 1:
+            inputs = add_features(score, parent, inputs)
         parents &= parents - 1
     size, unexplained = add_features(score, node, inputs), 1.0
-    covariance, family, factor = score.covariance, score.family, score.factor
-    for i in range(size):  # Cholesky's factor, with reciprocals on the diagonal
+    score.size, covariance, family, factor = size, score.covariance, score.family, score.factor
+    for i in range(kept, size):  # Cholesky's factor, with reciprocals on the diagonal
         left = covariance[family[i], family[i]]
         for j in range(i):
             total = covariance[family[i], family[j]]

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from itertools import compress
 from typing import Generic, TypeVar
 
+from adjplug.data.thinning import tallied
 from adjplug.effects.instruments import bias_by_witnesses
 from adjplug.effects.reference import Bias
 from adjplug.errors import DataError
@@ -102,10 +103,10 @@ def compare(
     held = [v for v in dict.fromkeys([*chosen, *beside, *others]) if v not in witnesses]
     encoding = inquiry.encoding
     members, instruments, given = ([encoding.table.names[v] for v in some] for some in (chosen, witnesses, held))
+    rows = inquiry.table.only([*members, *instruments, *given, *inquiry.vast])
+    rows = inquiry.table if (few := tallied(rows)) is rows else few  # the other columns only serve to explain gaps
     try:
-        found = bias_by_witnesses(
-            inquiry.table, encoding.terms, [*members, *inquiry.vast], instruments, [*given, *inquiry.vast]
-        )
+        found = bias_by_witnesses(rows, encoding.terms, [*members, *inquiry.vast], instruments, [*given, *inquiry.vast])
     except DataError:  # their gaps leave too few rows
         return None
     return found and Evidence(tuple(witnesses), found[0], declared, stake=found[1])
