@@ -103,16 +103,19 @@ def fit_knots(column: Column, responses: np.ndarray, sampling: Sampling, kept: S
     points = Basis.of(column, sampling, {*grid, *kept}).points
 
     # With a feature that peaks at each point, the coefficients are the curve's heights there.
-    peaks = Basis(None, points, np.eye(len(points)))(column.values)
-    weighted = peaks * sampling.weights
-    inverse = np.linalg.inv(weighted @ peaks.T + 1e-9 * np.eye(len(points)))
-    heights = inverse @ weighted @ responses.T
-    noise = np.maximum(sampling.mean((responses - heights.T @ peaks) ** 2), 1e-6)
+    # A row lies under two of those peaks, the one to its left and the one to its right.
+    piece, size = np.searchsorted(points[1:-1], column.values), len(points)
+    along = (column.values - points[piece]) / np.diff(points)[piece]
+    peaks, shares = np.array([piece, piece + 1]), np.array([1 - along, along])
+    weighted = shares * sampling.weights
+    squares = np.bincount((peaks[:, None] * size + peaks).ravel(), (weighted[:, None] * shares).ravel(), size**2)
+    inverse = np.linalg.inv(squares.reshape(size, size) + 1e-9 * np.eye(size))
+    heights = inverse @ sum(sums_by(peaks[side], responses * weighted[side], size).T for side in (0, 1))
+    residuals = responses - sum(heights.T.take(peaks[side], axis=1) * shares[side] for side in (0, 1))
+    noise = np.maximum(sampling.mean(residuals**2), 1e-6)
     if sampling.has_design:
-        noise *= [
-            sampling.size() / sampling.effective_size(left * peaks[::2].sum(axis=0))
-            for left in responses - heights.T @ peaks
-        ]
+        zigzag = (shares * (peaks % 2 == 0)).sum(axis=0)
+        noise *= [sampling.size() / sampling.effective_size(left * zigzag) for left in residuals]
     slopes = np.diff(np.eye(len(points)), axis=0) / np.diff(points / (points[-1] - points[0]))[:, None]
     turning = np.diff(slopes, axis=0)
     turning /= np.linalg.norm(turning, axis=1, keepdims=True)

@@ -72,8 +72,8 @@ def table_score(encoding: Encoding, columns: Sequence[int]) -> tuple[Any, Patter
     people = encoding.table.as_seen().sampling.weights * edge_shares(Covariances(encoding), columns)[0]
     counts, first = np.bincount(inverse, people)[seen >= 0], first[seen >= 0]
     levels = np.array([member.size for member in members])
-    codes = np.array([member.values[first] for member in members], np.int32)
-    patterns = Patterns(levels, codes, counts, np.empty(len(first), np.int32), np.zeros(MOST_JOINT_CELLS))
+    codes = np.array([member.values[first] for member in members], np.uint32)
+    patterns = Patterns(levels, codes, counts, np.empty(len(first), np.uint32), np.zeros(MOST_JOINT_CELLS))
     return new_score(counts.sum()), patterns
 
 
@@ -139,14 +139,22 @@ def compress(
 
 @compiled
 def family_cost(score: Any, patterns: Patterns | None, node: int, parents: int) -> float:
-    key = parents << 6 | node
+    if patterns is None:
+        return remembered_cost(score, patterns, node, parents)
+    return conditional_table_cost(score, patterns, node, parents)
+
+
+@compiled
+def remembered_cost(score: Any, patterns: Patterns | None, node: int, nodes: int) -> float:
+    """Of a node's regression on the nodes; or of the nodes' joint table, which many families share."""
+    key = nodes << 6 | node
     slot = (key * 0x1E3779B97F4A7C15 >> 64 - MEMO_BITS) & 2**MEMO_BITS - 1
     if score.memo_keys[slot] != key:
         score.memo_keys[slot] = key
         if patterns is None:
-            score.memo_costs[slot] = regression_cost(score, node, parents)
+            score.memo_costs[slot] = regression_cost(score, node, nodes)
         else:
-            score.memo_costs[slot] = conditional_table_cost(score.rows, patterns, node, parents)
+            score.memo_costs[slot] = table_cost(patterns, nodes)
     return score.memo_costs[slot]
 
 
@@ -199,13 +207,13 @@ def regression_cost(score: Any, node: int, parents: int) -> float:
 
 
 @compiled
-def conditional_table_cost(rows: float, patterns: Patterns, node: int, parents: int) -> float:
-    cost = table_cost(patterns, parents | 1 << node)
+def conditional_table_cost(score: Any, patterns: Patterns, node: int, parents: int) -> float:
+    cost = remembered_cost(score, patterns, np.int64(0), parents | 1 << node)
     if cost < np.inf:
-        cost -= table_cost(patterns, parents)
+        cost -= remembered_cost(score, patterns, np.int64(0), parents)
     while parents != 0:  # BDeu itself charges a small table about half of what an edge must earn
         parents &= parents - 1
-        cost += EDGE_PENALTY / 2 * math.log(rows)
+        cost += EDGE_PENALTY / 2 * math.log(score.rows)
     return cost
 
 
@@ -217,15 +225,17 @@ def table_cost(patterns: Patterns, nodes: int) -> float:
     while nodes != 0:
         node = lowest_member(nodes)
         nodes &= nodes - 1
+        own, stride = codes[node], np.uint32(size)
         for row in range(len(cells)):
-            cells[row] += size * codes[node, row]
+            cells[row] += stride * own[row]
         size *= levels[node]
         if size > MOST_JOINT_CELLS:
             return np.inf
     for row in range(len(cells)):
         table[cells[row]] += counts[row]
     total = 0.0
-    for cell in cells:
+    for at in range(min(size, len(cells))):  # whichever is the shorter way to every filled cell
+        cell = at if size <= len(cells) else np.int64(cells[at])
         if table[cell] > 0:
             total += cell_evidence(table[cell], BDEU_ROWS / size)
             table[cell] = 0
