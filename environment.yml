@@ -7,6 +7,7 @@ dependencies:
   - python=3.12
   - uv
   - micromamba # reticulate starts a conda Python only if it finds a program of the conda family
+  - openjdk=21 # for Spark
   - rpy2>=3.6
   - r-base=4.5
   - r-dagitty

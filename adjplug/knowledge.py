@@ -7,7 +7,8 @@ from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
-from adjplug.data import Name, StudyDesign, Table, as_names, as_pandas, read_names, read_table, show
+from adjplug.data import Name, StudyDesign, Table, as_names, read_names, read_table, show
+from adjplug.data.lazy.tables import as_table
 from adjplug.data.survival import columns_of, timed
 from adjplug.effects.gaps import uncensored
 from adjplug.effects.survival.censoring import with_baseline
@@ -85,7 +86,7 @@ class Knowledge(Generic[T]):
 
         A time to an event becomes the event by the horizon, in rows that are weighted to stand for the censored.
         """
-        frame = as_pandas(data)
+        frame = as_table(data)
         kinds: dict[Name, Any] = dict.fromkeys(self.categorical, "categories") | dict.fromkeys(self.numeric, "numbers")
         named = [*kinds, *(name for tier in self.tiers for name in tier)]
         read_names(

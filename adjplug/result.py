@@ -8,13 +8,13 @@ from functools import partial
 from html import escape
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from adjplug.alternatives import Alternatives, attempt, side_by_side
-from adjplug.data import Name, StudyDesign, Table, Terms, as_pandas, listing, read_table
+from adjplug.data import Name, StudyDesign, Table, Terms, listing, read_table
 from adjplug.data.door import read_again
 from adjplug.data.formula import quoted, right_side
+from adjplug.data.lazy.tables import as_table, header, only_columns
 from adjplug.data.survival import columns_of, timed
 from adjplug.data.table import Censoring
 from adjplug.effects.effect import Effect
@@ -96,7 +96,7 @@ class Answer(ABC):
         Parameters
         ----------
         data : table
-            The table that was searched, or another with the same columns. A result holds no rows.
+            The table that was searched, or another with the same columns, in memory or lazy. A result holds no rows.
         measure : {"difference", "ratio", "odds_ratio", "restricted_mean", "hazard_ratio"}
             How the outcome's means or risks are compared. The last two need a `Survival` outcome.
         target : {"all", "treated", "untreated", "overlap"}
@@ -133,7 +133,7 @@ class Answer(ABC):
         >>> round(adjplug.ldp(data, "X", "Y").effect(data).estimate, 1)
         2.0
         """
-        arm, reference = self._usual_arms(arm, reference)
+        data, (arm, reference) = as_table(data), self._usual_arms(arm, reference)
         request = Request(
             baseline=(baseline := partial(self._read_baseline, data, weights)),
             measure=measure,
@@ -176,7 +176,7 @@ class Answer(ABC):
         {'crude': 2.3, 'supported': 2.0}
         """
         sets = {"crude": ()} | ({"all declared": self.declared} if self.declared else {}) | self._rivals()
-        weights, rows = options.pop("weights", None), {}
+        data, weights, rows = as_table(data), options.pop("weights", None), {}
         with job("Models", options.pop("progress", True)):
             arms = self._usual_arms(options.pop("arm", None), options.pop("reference", None))
             request = Request(arm=arms[0], reference=arms[1], **options)
@@ -285,20 +285,24 @@ class Answer(ABC):
 
     def _read_baseline(self, data: Any, weights: Any) -> Table | None:
         """The set with the baseline columns that it leaves out, as far as this table has them."""
-        frame, members, kinds = as_pandas(data), self._to_estimate()[0], self._kinds
-        others = set(baseline_of(self)).intersection(frame.columns, kinds) - {*members, self.exposure, self.outcome}
+        members, kinds = self._to_estimate()[0], self._kinds
+        others = set(baseline_of(self)).intersection(header(data).columns, kinds) - {
+            *members,
+            self.exposure,
+            self.outcome,
+        }
         if not others:
             return None
         weights = self.weighting if weights is None else weights
-        counts = None if weights is False else frame[weights] if np.ndim(weights) == 0 else weights
+        weights = None if weights is False else weights
         wanted = {self.exposure, *columns_of(self.outcome), *members, *others, *self.design.values()}
         times: dict[Name, Any] = dict.fromkeys(timed(self.outcome), "numbers")
         with suppress(DataError):  # a spoilt column that the estimate does not use must not stop it
             return read_table(
-                *(frame.loc[:, [name in wanted for name in frame.columns]], self.exposure, self.outcome),
+                *(only_columns(data, wanted, weights), self.exposure, self.outcome),
                 declared=members,
                 kinds=times | kinds,
-                weights=counts,
+                weights=weights,
                 design=StudyDesign(**self.design),
                 progress=False,
             ).only([*members, *others])

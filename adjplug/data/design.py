@@ -41,6 +41,13 @@ class StudyDesign:
     def identifiers(self) -> list[Name]:
         return [name for option, name in self.named.items() if option in ("cluster", "sampling_units")]
 
+    @property
+    def unit(self) -> tuple[Name, ...]:
+        """The columns that together tell a row's unit of sampling."""
+        named = self.named
+        options = ("strata", "sampling_units") if "sampling_units" in named else ("cluster",)
+        return tuple(named[option] for option in options if option in named)
+
     def check(self, frame: pd.DataFrame, exposure: Name, outcome: Name) -> None:
         for option, name in self.named.items():
             if name not in frame.columns:
@@ -50,7 +57,7 @@ class StudyDesign:
 
     def sampling(self, series: dict[Name, pd.Series], counted: Sampling) -> Sampling:
         """The frequency counts, with this design."""
-        if not (named := self.named):
+        if not (named := self.named) and not counted.drawn_from:
             return counted
         codes = {option: labels(option, series[name]) for option, name in named.items() if option != "survey_weights"}
         strata, units = codes.get("strata"), codes.get("sampling_units", codes.get("cluster"))
@@ -86,7 +93,15 @@ class StudyDesign:
                 f"stand for a population by the weights in {self.survey_weights}, "
                 f"which leave them the precision of about {sampling.effective_size():,.0f}"
             )
-        return f"The rows {', and '.join(parts)}." if parts else ""
+        sentences = [f"The rows {', and '.join(parts)}."] if parts else []
+        if sampling.drawn_from:
+            kept = "clusters with rare arms and events" if self.identifiers else "rare arms and events"
+            sentences.insert(
+                0,
+                f"This rests on a weighted sample of {sampling.size():,} of the table's {sampling.drawn_from:,.0f} "
+                f"rows, which keeps the {kept}. Only the sample counts towards its precision.",
+            )
+        return " ".join(sentences)
 
 
 def labels(option: str, series: pd.Series) -> np.ndarray:

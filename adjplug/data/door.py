@@ -22,9 +22,10 @@ from adjplug.data.columns import (
 )
 from adjplug.data.covariances import LONG_TABLE
 from adjplug.data.design import StudyDesign
-from adjplug.data.frames import as_pandas, split_weights
 from adjplug.data.identifiers import CodeTest, identifies_rows
 from adjplug.data.labels import are_numbers, level_numbers
+from adjplug.data.lazy.clusters import diluted_cluster
+from adjplug.data.lazy.tables import LazyTable, as_table, header, only_columns, without_weights
 from adjplug.data.names import Name, as_names, check_names, in_order, listing, show
 from adjplug.data.sampling import Sampling
 from adjplug.data.survival import Survival, arms_of, columns_of, follow, timed, unfolded, with_suspects
@@ -56,7 +57,7 @@ def read_table(
     optional: Collection[Name] = (),
     progress: bool = True,
 ) -> Table:
-    """Check and type a pandas, Polars or Arrow frame.
+    """Check and type a pandas, Polars or Arrow frame, or a sample of a lazy table.
 
     `declared` columns are those that the user named: one that varies is used or is an error, never set aside.
     `forbidden` ones are not read. `kinds` overrules how columns would be read. `weights` is the name of a column of
@@ -64,9 +65,11 @@ def read_table(
     those that are `optional` too only if they can be adjusted for.
     """
     declared, kinds = dict.fromkeys(as_names(declared)), kinds or {}
-    frame, sampling = split_weights(as_pandas(data), weights)
+    frame, sampling = without_weights(data := as_table(data), weights)
     read_names(frame, exposure, outcome, [*declared, *(name for name in forbidden if name not in timed(outcome))])
     design.check(frame, exposure, outcome)
+    if drawn := isinstance(data, LazyTable) and data.draw(exposure, outcome, weights, design, progress):
+        frame, sampling = drawn.frame, drawn.sample.sampling
     series, sampling = without_blank_rows(frame, exposure, columns_of(outcome)[0], sampling)
     if (sampling := design.sampling(series, sampling)).expansion is not None:
         series, sampling = in_rows(pd.DataFrame(series, copy=False), sampling, sampling.counts > 0)
@@ -76,7 +79,9 @@ def read_table(
     if isinstance(outcome, Survival):
         times = read_times(outcome.time, series[outcome.time], sampling, kinds.get(outcome.time))
         events = read_events(outcome.event, series[outcome.event], sampling)
-        outcome, followed = follow(outcome, times, events, arms_of(exposure, columns[exposure]), sampling)
+        # The usual horizon goes by shares of the people, which a sample's counts do not show.
+        people = Sampling.counted(sampling.weights) if sampling.drawn_from and outcome.horizon is None else sampling
+        outcome, followed = follow(outcome, times, events, arms_of(exposure, columns[exposure]), people)
         columns[outcome] = followed
     else:
         columns[outcome] = read_end("outcome", outcome, series[outcome], sampling, kinds.get(outcome))
@@ -100,12 +105,16 @@ def read_table(
                 unread[name] = reason.readable
     columns = {name: columns[name] for name in order if name in columns}
     table = Table(columns, exposure, outcome, sampling, set_aside, unread, judgements(columns, kinds), design)
+    if drawn:
+        table = replace(table, source=drawn.source(series[exposure].index, columns))
     check_pair(table)
-    if design.survey_weights is None:
+    if design.survey_weights is None and table.source is None:
         check_counts(table)
     if design.cluster is not None or design.identifiers:
         return table
     found, alike = undeclared_cluster(table, series, acts_as_codes, declared)
+    if found is None and sampling.drawn_from:
+        found = diluted_cluster(table, series, acts_as_codes, [*declared, *forbidden])
     if found is not None:
         # With nothing declared every column is a candidate, and this one may be an ordinary category after all.
         stays = [found] if not declared and found in table.columns and found not in table.vast else []
@@ -188,21 +197,15 @@ def read_again(
     """
     if weights is True:
         raise DataError("The search was given its frequency counts as an array. Pass them again as weights=.")
-    frame, weights = as_pandas(data), None if weights is False else weights
+    data, weights = as_table(data), None if weights is False else weights
+    frame = header(data)
     read_names(frame, exposure, outcome, members)
     own: dict[Name, Any] = dict.fromkeys(timed(outcome), "numbers")
     kinds = own | dict(kinds)
     design.check(frame, exposure, outcome)
 
     def read(names: Iterable[Name]) -> Table:
-        wanted = {
-            exposure,
-            *columns_of(outcome),
-            *names,
-            *design.named.values(),
-            weights if np.ndim(weights) == 0 else None,
-        }
-        part = frame.loc[:, [name in wanted for name in frame.columns]]
+        part = only_columns(data, [exposure, *columns_of(outcome), *names, *design.named.values()], weights)
         return read_table(
             part, exposure, outcome, declared=members, weights=weights, kinds=kinds, design=design, progress=False
         )
@@ -215,7 +218,7 @@ def read_again(
 
 def read_names(data: Any, exposure: Name, outcome: Name, declared: Any = ()) -> tuple[Name, ...]:
     """The checked column names alone, in the table's order."""
-    names = as_pandas(data).columns.tolist()
+    names = header(data).columns.tolist()
     if len(names) > MOST_COLUMNS:
         raise DataError(f"The data has {len(names):,} columns, and the limit is {MOST_COLUMNS:,}. Pass fewer.")
     for name in columns_of(outcome):

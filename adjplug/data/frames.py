@@ -49,13 +49,17 @@ def split_weights(frame: pd.DataFrame, weights: Any) -> tuple[pd.DataFrame, Samp
     counts = pd.to_numeric(pd.Series(np.asarray(weights)), errors="coerce").to_numpy(float, na_value=np.nan)
     if np.isnan(counts).any():
         counts = np.where(frame.isna().all(axis=1), 0, counts)  # a blank row
+    check_whole(counts, label)
+    return frame, Sampling.counted(counts)
+
+
+def check_whole(counts: np.ndarray, label: str = "The weights") -> None:
     if not (np.isfinite(counts) & (counts >= 0) & (counts == np.floor(counts))).all():
         raise DataError(
             f"{label} must be frequency counts: how many people share each row, none missing. Survey weights are not "
             "counts: name their column in survey_weights=. Do not round them, which would make the sample seem far "
             "larger than it is."
         )
-    return frame, Sampling.counted(counts)
 
 
 def weighting(weights: Any) -> Name | bool:

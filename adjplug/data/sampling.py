@@ -19,6 +19,7 @@ class Sampling:
     units: np.ndarray | None = None  # a code per row; None if each person is a unit
     strata: np.ndarray | None = None  # a code per row
     stratum_sizes: np.ndarray | None = None  # the units drawn in each, even those whose rows are since left out
+    drawn_from: float = 0.0  # the people in a lazy table, if these rows are only a sample of it
 
     @classmethod
     def counted(cls, counts: np.ndarray) -> Self:
@@ -38,7 +39,9 @@ class Sampling:
             sizes = np.array([counted.size() if units is None else np.count_nonzero(np.bincount(units))])
         else:
             sizes = np.bincount(strata, counts) if units is None else np.bincount(strata_of_units(units, strata))
-        return cls(counts, counts if expansion is None else counts * expansion, expansion, units, strata, sizes)
+        weights = counts if expansion is None else counts * expansion
+        sampling = cls(counts, weights, expansion, units, strata, sizes, counted.drawn_from)
+        return sampling.reweighted(counted.weights / counts) if counted.drawn_from else sampling
 
     @property
     def is_plain(self) -> bool:
@@ -90,7 +93,7 @@ class Sampling:
             None if one is None else one[rows] for one in (self.expansion, self.units, self.strata)
         )
         counts, weights = (np.broadcast_to(1.0, len(counts)),) * 2 if self.is_plain else (counts, self.weights[rows])
-        return type(self)(counts, weights, expansion, units, strata, self.stratum_sizes)
+        return type(self)(counts, weights, expansion, units, strata, self.stratum_sizes, self.drawn_from)
 
     def recounted(self, counts: np.ndarray, weights: np.ndarray | None = None) -> Self:
         """The same rows and design with other counts. By default only the survey weighs them."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from adjplug.data.columns import MOST_LEVELS, Column
 from adjplug.data.design import StudyDesign
+from adjplug.data.lazy.source import Source
 from adjplug.data.names import Name
 from adjplug.data.sampling import Sampling
 from adjplug.errors import DataError
@@ -38,6 +39,7 @@ class Table:
     design: StudyDesign = field(default_factory=StudyDesign)  # the columns that `sampling` came from
     alike: tuple[Name, ...] = ()  # undeclared categories that may be clusters, though not counted as such
     censoring: Censoring | None = None  # once the rows are weighted for it
+    source: Source | None = None  # all the rows of a lazy table that is too long to collect
 
     def __getitem__(self, name: Name) -> np.ndarray:
         return self.columns[name].values
@@ -64,6 +66,14 @@ class Table:
             return self.count(pair)
         counts = np.bincount(self[self.exposure] + 1, self.sampling.within(self.complete(pair)).counts)
         return int(min(counts.sum(), 2 * (counts.sum() - counts.max())))
+
+    @property
+    def rest(self) -> Source | None:
+        """The lazy table for which these rows stand, if each of its rows can be counted alone and read as they were."""
+        source = self.source
+        if source is None or not self.sampling.drawn_from or self.design.named:
+            return None
+        return source if all(column is source.columns.get(name) for name, column in self.columns.items()) else None
 
     @cached_property
     def names(self) -> tuple[Name, ...]:

@@ -79,6 +79,12 @@ class Boosted:
                 list(each(predict, range(len(self.models))))
         return added
 
+    def of_fold(self, fold: int) -> Any:
+        """One fold's trees alone, or None if trees gain nothing."""
+        import lightgbm
+
+        return lightgbm.Booster(model_str=self.models[fold].model_to_string(self.trees)) if self.trees else None
+
 
 def held_out_loss(model: Any) -> float:
     return model.eval_valid()[0][2]

@@ -8,6 +8,7 @@ import numpy as np
 
 from adjplug.data import Name, Sampling, Table, Terms, show
 from adjplug.data.outcome import Outcome
+from adjplug.effects.all_rows import in_all_rows
 from adjplug.effects.arms import Arms, Dose, read_arms, two_arms
 from adjplug.effects.effect import Effect
 from adjplug.effects.gaps import complete_rows, rows_lost_note
@@ -37,12 +38,18 @@ def estimate(
         labels = [(exposure.levels or ())[code] for code in compared]
     else:
         (found, unmatched, notes), labels = study.raise_dose(), []
+    if whole := in_all_rows(table, study, found, compared):
+        found = found._replace(values=whole.values)
     linked, influence = study.on_scale(found, compared)
     error, freedom = uncertainty(influence, study.sampling)
-    if counted := table.design.counted(study.sampling):
+    people, used, gaps, counted = table.size, study.rows.size, study.gaps, table.design.counted(study.sampling)
+    if whole:  # the chain rule carries the root of a covariance as it does influence values
+        error = float(np.linalg.norm(study.on_scale(found._replace(influence=whole.root), compared)[1]))
+        people, used, gaps, counted = whole.people, whole.used, whole.gaps, whole.note
+    if counted:
         notes.append(counted)
-    if lost := table.size - study.rows.size:
-        notes.append(rows_lost_note(lost, study.rows.size, study.gaps))
+    if people > used:
+        notes.append(rows_lost_note(people - used, used, gaps))
     doubted = witnessed and witnessed.doubt(
         study.rows_with_outcome(), outcome, compared, partial(study.shift_of, found, compared)
     )
@@ -62,7 +69,7 @@ def estimate(
         freedom=min(freedom, study.freedom),
         influence=influence,
         weights=found.weights,
-        rows_used=study.rows.size,
+        rows_used=used,
         extrapolated_share=unmatched,
         doubt=doubted,
         notes=tuple(notes),
@@ -73,10 +80,11 @@ def estimate(
     rows, steps = study.rows, study.simpler(compared) if usable else {}
     summaries = gather(rows, study.terms, study.weighing, found.weights, study.regressed(compared), request.baseline())
     summaries["simpler"] = {}
-    for label, (centre, values) in (steps | {"doubly robust" if usable else "unadjusted": (linked, influence)}).items():
+    for label, (centre, values) in steps.items():
         error, freedom = uncertainty(values, study.sampling)
         summaries["simpler"][label] = centre, error, min(freedom, study.freedom)
-    summaries["flow"] = flow_of(table, rows, study.gaps, study.weighing)
+    summaries["simpler"]["doubly robust" if usable else "unadjusted"] = linked, effect.standard_error, effect.freedom
+    summaries["flow"] = flow_of(table, rows, gaps, study.weighing) | {"read": people, "counted": counted}
     learners = request.exposure_model, request.outcome_model
     summaries["learners"] = tuple("" if learner is None else type(learner).__name__ for learner in learners)
     return replace(effect, _summaries=summaries)

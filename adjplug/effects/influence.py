@@ -4,6 +4,8 @@ An estimate is the outcome model's mean prediction over the target, corrected by
 bias is the product of the two models' errors.
 """
 
+from collections.abc import Callable
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +15,28 @@ from adjplug.data import Sampling
 TARGETS = ("all", "treated", "untreated", "overlap")
 
 
+Ratios = list[tuple[np.ndarray, np.ndarray]]  # the estimates are the sum of mean(top) / mean(bottom) over these
+
+
+class Score(NamedTuple):
+    """The influence values of some estimates, for the rows that gave them or for any others."""
+
+    ratios: Callable[..., Ratios]
+    solved: Ratios  # each ratio's value, and the mean of its bottom
+
+    def __call__(self, *rows: np.ndarray) -> np.ndarray:
+        return self.influence(self.ratios(*rows))
+
+    def influence(self, ratios: Ratios) -> np.ndarray:
+        pairs = zip(ratios, self.solved, strict=True)
+        return reduce(np.add, ((top - value * bottom) / mean for (top, bottom), (value, mean) in pairs))
+
+
 class Estimates(NamedTuple):
     values: np.ndarray
     influence: np.ndarray  # a row per value
     weights: np.ndarray  # that make each arm's rows stand for the target
+    score: Score | None = None
 
 
 class Target(NamedTuple):
@@ -41,20 +61,31 @@ def arm_means(
     y: np.ndarray, in_arm: np.ndarray, predictions: np.ndarray, chances: np.ndarray, target: Target, sampling: Sampling
 ) -> Estimates:
     """The target's mean outcome under the reference, and under the arm."""
-    seen = target.seen / sampling.mean(target.seen)
-    weights = np.array([capped(one, sampling) for one in in_arm * target.share / chances])
-    residuals = y - predictions
-    predicted, correction = sampling.mean(seen * predictions), sampling.mean(weights * residuals)
-    influence = seen * (predictions - predicted[:, None]) + weights * (residuals - correction[:, None])
-    return Estimates(predicted + correction, influence, weights.sum(axis=0))
+    weights = in_arm * target.share / chances
+    caps = np.array([[cap(one, sampling)] for one in weights])
+    values, influence, score, ratios = solve(partial(arm_ratios, caps), sampling, y, predictions, weights, target.seen)
+    return Estimates(values, influence, (ratios[1][1] / score.solved[1][1]).sum(axis=0), score)
 
 
-def capped(weights: np.ndarray, sampling: Sampling) -> np.ndarray:
-    """An arm's weights, with a mean of one. The cap loosens as the arm grows, so that its bias fades with the noise."""
+def arm_ratios(
+    caps: np.ndarray, y: np.ndarray, predictions: np.ndarray, weights: np.ndarray, seen: np.ndarray
+) -> Ratios:
+    weights = np.minimum(weights, caps)
+    return [(seen * predictions, seen[None]), (weights * (y - predictions), weights)]
+
+
+def cap(weights: np.ndarray, sampling: Sampling) -> float:
+    """On an arm's weights. It loosens as the arm grows, so that its bias fades with the noise."""
     size = sampling.size(weights > 0)
     typical = np.average(weights, weights=sampling.weights * (weights > 0))
-    weights = np.minimum(weights, typical * np.sqrt(size) * np.log(size + 2) / 2)
-    return weights / sampling.mean(weights)
+    return float(typical * np.sqrt(size) * np.log(size + 2) / 2)
+
+
+def solve(formula: Callable, sampling: Sampling, *rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, Score, Ratios]:
+    ratios = formula(*rows)
+    means = [(sampling.mean(top)[:, None], sampling.mean(bottom)[:, None]) for top, bottom in ratios]
+    score = Score(formula, [(top / bottom, bottom) for top, bottom in means])
+    return np.sum([value[:, 0] for value, _ in score.solved], axis=0), score.influence(ratios), score, ratios
 
 
 def mean_slope(
@@ -66,16 +97,25 @@ def mean_slope(
     sampling: Sampling,
 ) -> Estimates:
     """The mean outcome and its mean slope in the dose. `spread` is the variance of its `surplus`, given the set."""
-    weights = surplus / spread / sampling.mean(surplus**2 / spread)
-    terms = np.array([y, slopes + weights * (y - predictions)])
-    values = sampling.mean(terms)
-    return Estimates(values, terms - values[:, None], np.ones(len(y)))
+    values, influence, score, _ = solve(mean_slope_ratios, sampling, y, surplus, predictions, slopes, spread)
+    return Estimates(values, influence, np.ones(len(y)), score)
+
+
+def mean_slope_ratios(
+    y: np.ndarray, surplus: np.ndarray, predictions: np.ndarray, slopes: np.ndarray, spread: np.ndarray
+) -> Ratios:
+    weights, ones = surplus / spread, np.ones((1, len(y)))
+    return [(np.array([y, slopes]), ones), (np.outer([0, 1], weights * (y - predictions)), (weights * surplus)[None])]
 
 
 def weighted_slope(y: np.ndarray, surplus: np.ndarray, means: np.ndarray, sampling: Sampling) -> Estimates:
     """The same among the people whose dose varies most, given the set (Robinson 1988). `means` omit the dose."""
-    share = surplus**2 / sampling.mean(surplus**2)
-    mean = sampling.mean(share * means)
-    slope = sampling.mean(surplus * (y - means)) / sampling.mean(surplus**2)
-    of_slope = surplus * (y - means - slope * surplus) / sampling.mean(surplus**2)
-    return Estimates(np.array([mean, slope]), np.array([share * (y - slope * surplus - mean), of_slope]), share)
+    variance = sampling.mean(surplus**2)
+    share = surplus**2 / variance
+    values = np.array([sampling.mean(share * means), sampling.mean(surplus * (y - means)) / variance])
+    score = Score(partial(weighted_slope_ratios, values[1]), [(values[:, None], variance)])
+    return Estimates(values, score(y, surplus, means), share, score)
+
+
+def weighted_slope_ratios(slope: float, y: np.ndarray, surplus: np.ndarray, means: np.ndarray) -> Ratios:
+    return [(np.array([surplus**2 * (y - slope * surplus), surplus * (y - means)]), surplus**2)]

@@ -4,6 +4,7 @@ A regression on the terms that the search found comes first, and trees then take
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -14,6 +15,7 @@ from adjplug.data.basis import product
 from adjplug.data.labels import are_numbers
 from adjplug.data.regression import FEW_LEVELS, Design, link, regress, whitened, without_rows
 from adjplug.effects.boosting import Boosted
+from adjplug.effects.fitted import Fitted
 from adjplug.effects.folds import FOLDS
 from adjplug.progress import tick
 
@@ -22,12 +24,16 @@ from adjplug.progress import tick
 EXPOSURE_PRIOR = (4.0, 2.0)
 OUTCOME_PRIOR = (0.01, 0.01)
 EVENT_PRIOR = (0.5, 0.5)  # on log odds, which a level without events would otherwise send to infinity
+UNBOUNDED = ((-np.inf, np.inf),) * FOLDS
 
 
 class DefaultModels:
     def __init__(self, rows: Table, terms: Terms, folds: np.ndarray) -> None:
         self.folds, self.weights = folds, rows.sampling.weights
         self.design = Design.of(rows, terms)
+        # Two folds' models, in the order of fitting. They are kept only if the rows are a sample of others.
+        self.fitted: tuple[list[Fitted], list[Fitted]] = ([], [])
+        self._keeps = bool(rows.sampling.drawn_from)
         self.modifiers = np.vstack([np.ones(rows.length), *self._lines(rows, terms)])
         columns = [rows.columns[name] for name in terms.bases if rows.columns[name].size <= FEW_LEVELS]
         self.inputs = np.array([column.values / column.unit for column in columns]).reshape(-1, rows.length)
@@ -55,11 +61,12 @@ class DefaultModels:
         logistic = is_event and self.design.sparse is None
 
         def of_arms(arms: np.ndarray, count: int = arms.max()) -> np.ndarray:
-            return product(arms == np.arange(1, count + 1)[:, None], self.modifiers)
+            return product(indicators(arms, count), self.modifiers)
 
         design, inputs = self.design.plus(of_arms(arms)), np.vstack([self.inputs, arms])
         slopes = self._regressions(design, y, EVENT_PRIOR if logistic else OUTCOME_PRIOR, logistic)
         trees = self._trees(inputs, y, design.scores(slopes), logistic)
+        self._keep(slopes, logistic, trees)
         means = []
         for arm in wanted:  # in place, since a copy of a long table costs more than its scores
             design.dense[len(self.design.dense) :], inputs[-1] = of_arms(np.full_like(arms, arm)), arm
@@ -82,12 +89,18 @@ class DefaultModels:
 
     def _boosted(self, design: Design, slopes: np.ndarray, response: np.ndarray, logistic: bool) -> np.ndarray:
         starts = design.scores(slopes)
+        bounds = list(UNBOUNDED)
         for fold, scores in enumerate(starts if logistic else ()):
             # A lone far-out row would get a chance near zero, and so outweigh all the others.
-            scores.clip(scores[self.folds != fold].min(), scores[self.folds != fold].max(), out=scores)
-        if not len(self.inputs):
-            return self._own(starts)
-        return self._own(starts) + self._trees(self.inputs, response, starts, logistic)(self.inputs.T)
+            bounds[fold] = scores[self.folds != fold].min(), scores[self.folds != fold].max()
+            scores.clip(*bounds[fold], out=scores)
+        trees = self._trees(self.inputs, response, starts, logistic) if len(self.inputs) else None
+        self._keep(slopes, logistic, trees, bounds)
+        return self._own(starts) + trees(self.inputs.T) if trees else self._own(starts)
+
+    def _keep(self, slopes: np.ndarray, logistic: bool, trees: Boosted | None, bounds: Sequence = UNBOUNDED) -> None:
+        for fold, kept in enumerate(self.fitted if self._keeps else ()):
+            kept.append(Fitted(slopes[fold], logistic, trees and trees.of_fold(fold), bounds[fold]))
 
     def _trees(self, inputs: np.ndarray, response: np.ndarray, starts: np.ndarray, logistic: bool) -> Boosted:
         return Boosted(inputs.T, self.categories, response, self.weights, self.folds, starts, logistic)
@@ -97,13 +110,21 @@ class DefaultModels:
 
     def _tempered(self, scores: np.ndarray, response: np.ndarray, logistic: bool) -> np.ndarray:
         """The scores, drawn towards their mean as far as held-out rows show them to be overfitted."""
-        centred = scores - np.average(scores, weights=self.weights)
+        centred = scores - (centre := np.average(scores, weights=self.weights))
         design = Design(np.vstack([np.ones(len(scores)), centred]))
         level, slope = regress(design, response, self.weights, design.prior(1e-6), logistic).slopes
         if slope >= 1:
             return scores
-        overall = np.average(response, weights=self.weights)
-        return level + slope * centred if slope > 0 else np.full(len(scores), logit(overall) if logistic else overall)
+        if slope <= 0:
+            overall = np.average(response, weights=self.weights)
+            level, slope = logit(overall) if logistic else overall, 0.0
+        for kept in self.fitted if self._keeps else ():
+            kept[-1] = replace(kept[-1], line=(level - slope * centre, slope))
+        return level + slope * centred
+
+
+def indicators(arms: np.ndarray, count: int) -> np.ndarray:
+    return arms == np.arange(1, count + 1)[:, None]
 
 
 class NoCovariates(DefaultModels):

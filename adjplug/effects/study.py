@@ -65,10 +65,12 @@ class Study:
         self.terms = terms = terms.over({name: self.rows.columns[name] for name in members}, self.sampling)
         learners = request.outcome_model, request.exposure_model
         by_default = all(learner is None for learner in learners)
-        usual = NoCovariates if self.sampling.has_design and not members else DefaultModels
+        is_designed = bool(table.design.named) if self.sampling.drawn_from else self.sampling.has_design
+        usual = NoCovariates if is_designed and not members else DefaultModels
         self.models = usual(self.rows, terms, folds) if by_default else UsersModels(self.rows, terms, folds, *learners)
         self.freedom = np.inf  # the most that the rarer arm allows
         self.share = 0.5  # of the target that is treated
+        self.bounds, self.dose_scale = (-np.inf, np.inf), (0.0, 1.0)  # of a predicted outcome; a dose's centre and unit
         if not outcome.is_timed:
             self.use(outcome.values(self.rows.columns[outcome.name]), outcome.kind == "event")
 
@@ -83,12 +85,18 @@ class Study:
         predictions = self.models.outcomes(self.y, self.numbered(in_arm), [0, 1], self.outcome.kind == "event")
         if self.outcome.kind == "amount":  # a wild value of a covariate must not carry its prediction with it
             reach = np.ptp(self.y)
-            predictions = predictions.clip(self.y.min() - reach, self.y.max() + reach)
+            self.bounds = self.y.min() - reach, self.y.max() + reach
+            predictions = predictions.clip(*self.bounds)
         target = Target.named(self.target, chances, in_arm)
-        return self._in_units(arm_means(self.y, in_arm, predictions, chances, target, self.sampling)), share, notes
+        found = arm_means(self.y, in_arm, predictions, chances, target, self.sampling)
+        return self._in_units(found), share, notes
+
+    def units(self, compared: Arms | Dose) -> np.ndarray:
+        """Of the two estimates, whose models work on standard scores."""
+        return np.array([self.unit, self.unit / self.dose_scale[1] if isinstance(compared, Dose) else self.unit])
 
     def _in_units(self, means: Estimates) -> Estimates:
-        return Estimates(self.centre + self.unit * means.values, self.unit * means.influence, means.weights)
+        return means._replace(values=self.centre + self.unit * means.values, influence=self.unit * means.influence)
 
     def chances_of(self, arms: Arms) -> tuple[np.ndarray, np.ndarray, float, list[str]]:
         """Who is in the reference and in the arm, each row's chances of that, and what `check_overlap` says."""
@@ -111,8 +119,7 @@ class Study:
             self.target, self.sampling.mean(in_arm[1]) / self.sampling.mean(in_arm.sum(0))
         )
         treated = self.models.chance(in_arm[1])
-        untreated = 1 - treated if in_arm.any(axis=0).all() else self.models.chance(in_arm[0])
-        chances = np.array([untreated, treated]).clip(TINY_CHANCE, 1)
+        chances = bounded_chances(treated, None if in_arm.any(axis=0).all() else self.models.chance(in_arm[0]))
         self.weighing: TwoArms | Dosed = TwoArms(in_arm, chances, self.target)
         return in_arm, chances, *self.check_overlap(arms, chances, in_arm)
 
@@ -166,7 +173,7 @@ class Study:
                 f"The effect could only be extrapolated: {listing(self.members)} all but fix {self.rows.exposure}. "
                 "Add rows that are alike in those and differ in it."
             )
-        self.weighing, self.dose_unit = Dosed(dose, surplus), unit
+        self.weighing, self.dose_scale = Dosed(dose, surplus), (centre, unit)
         predictions, slopes = self.models.slopes(self.y, surplus)
         if self.target == "overlap":
             found = weighted_slope(self.y, surplus, predictions - slopes * surplus, self.sampling)
@@ -175,8 +182,10 @@ class Study:
         return self._slope_in_units(found), 0.0, []
 
     def _slope_in_units(self, found: Estimates) -> Estimates:
-        units = np.array([self.unit, self.unit / self.dose_unit])
-        return Estimates(found.values * units + [self.centre, 0], found.influence * units[:, None], found.weights)
+        units = self.units(Dose())
+        return found._replace(
+            values=found.values * units + [self.centre, 0], influence=found.influence * units[:, None]
+        )
 
     def simpler(self, compared: Arms | Dose) -> dict[str, tuple[float, np.ndarray]]:
         """As `on_scale`, with no adjustment and with the weights alone. Neither fits a model."""
@@ -206,7 +215,7 @@ class Study:
         """How the dose's variance goes with the set. That matters only if the slope goes with it too."""
         if len(self.models.modifiers) == 1:
             return np.ones(len(squares))
-        return (1 + DefaultModels.mean(self.models, squares - 1)).clip(1 / SPREAD_RANGE, SPREAD_RANGE)
+        return bounded_spread(DefaultModels.mean(self.models, squares - 1))
 
     def on_scale(self, found: Estimates, compared: Arms | Dose) -> tuple[float, np.ndarray]:
         """The effect on the scale where the measure is a difference, and its influence values by the chain rule."""
@@ -250,3 +259,12 @@ class Study:
     ) -> pd.DataFrame | None:
         """Only a time to an event has any."""
         return None
+
+
+def bounded_chances(treated: np.ndarray, untreated: np.ndarray | None = None) -> np.ndarray:
+    """Of the reference and of the arm. Without a third arm, one gives the other."""
+    return np.array([1 - treated if untreated is None else untreated, treated]).clip(TINY_CHANCE, 1)
+
+
+def bounded_spread(excess: np.ndarray) -> np.ndarray:
+    return (1 + excess).clip(1 / SPREAD_RANGE, SPREAD_RANGE)

@@ -8,8 +8,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from adjplug.data import Name, as_pandas
+from adjplug.data import Name
 from adjplug.data.frames import weighting
+from adjplug.data.lazy.tables import as_table
 from adjplug.effects.reference import check_tolerance
 from adjplug.errors import AdjplugWarning, DataError
 from adjplug.knowledge import Knowledge
@@ -50,7 +51,7 @@ def fas(
     Parameters
     ----------
     data
-        Observational rows: a pandas, Polars or Arrow table. Every other column is a candidate.
+        Observational rows: a table in memory or a lazy one, as in `ldp`. Every other column is a candidate.
     exposure, outcome
         Column names; the outcome may be a `Survival`. The trial's arms and levels are matched to theirs by label.
     trial
@@ -117,7 +118,7 @@ def fas(
         rng=np.random.default_rng(rng),
         progress=progress,
     )
-    ask = partial(read_question, as_pandas(data), exposure, outcome, trial, weights=weights, progress=progress)
+    ask = partial(read_question, as_table(data), exposure, outcome, trial, weights=weights, progress=progress)
     result = with_fixed_effects(ask(knowledge), ask, infer)
     if result.adjustment_set is not None and result.extrapolated_share > NOTABLE_GAP:
         warnings.warn(overlap_note(result), AdjplugWarning, stacklevel=2)

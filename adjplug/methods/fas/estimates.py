@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from adjplug.data import Name, Table
 from adjplug.data.labels import are_numbers, match
+from adjplug.data.lazy.source import Batch
 from adjplug.data.outcome import Outcome
+from adjplug.data.survival import columns_of
 from adjplug.effects.arms import Arms, read_arms
 from adjplug.effects.effect import Effect
 from adjplug.effects.estimation import Request
@@ -46,18 +49,29 @@ class Combined:
 
 
 def fingerprint(table: Table, members: Sequence[Name]) -> np.ndarray:
-    """A few sums by which to know the same rows again, in any order."""
+    """A few sums by which to know the same rows again, in any order. Those of a lazy table are over all its rows."""
+    names = [name for name in (table.exposure, table.outcome, *members) if name in table.columns]
+    labels = {name: levels for name in names if (levels := table.columns[name].levels) and are_numbers(levels)}
+    if table.source is None:
+        # Censoring is modelled anew each time.
+        people = table.sampling.counts if table.censoring else table.sampling.weights
+        size, sums = table.size, mixed_sums(labels, Batch({name: table[name] for name in names}, people))
+    else:
+        names[1] = columns_of(table.outcome)[0]
+        size, sums = round(table.source.people), table.source.total(names, partial(mixed_sums, labels))
+    return np.array([size, *sums / size])
+
+
+def mixed_sums(labels: dict[Name, tuple], rows: Batch) -> np.ndarray:
+    """The exposure and the outcome come first. `labels` holds the levels that are numbers."""
 
     def numbers(name: Name) -> np.ndarray:
-        column = table.columns[name]
-        return np.nan_to_num(
-            column.by_level(column.levels) if column.levels and are_numbers(column.levels) else column.values
-        )
+        values = rows.values[name]
+        return np.array([*labels[name], 0], float)[values] if name in labels else np.nan_to_num(values)
 
-    mix = np.cos(numbers(table.exposure) + np.tanh(numbers(table.outcome)), dtype=float)
-    names = [name for name in (table.exposure, table.outcome, *members) if name in table.columns]
-    mix *= table.sampling.counts if table.censoring else table.sampling.weights  # censoring is modelled anew each time
-    return np.array([table.size, *(mix @ numbers(name) / table.size for name in names)])
+    exposure, outcome, *_ = rows.values
+    mix = np.cos(numbers(exposure) + np.tanh(numbers(outcome)), dtype=float) * rows.counts
+    return np.array([mix @ numbers(name) for name in rows.values])
 
 
 def combined_effect(

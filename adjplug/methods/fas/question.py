@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adjplug.data import Name, Table, as_names, as_pandas
+from adjplug.data import Name, Table, as_names
 from adjplug.data.columns import MOST_LEVELS
+from adjplug.data.lazy.tables import LazyTable, as_table
 from adjplug.data.relations import without_relations
 from adjplug.errors import DataError
 from adjplug.independence.screening import may_confound, unread_suspects
@@ -59,9 +60,9 @@ class Question:
 def read_question(
     data: Any, exposure: Name, outcome: Name, trial: Any, knowledge: Knowledge, weights: Any, progress: bool
 ) -> Question:
-    trials, frame = as_trials(trial), as_pandas(data)
+    trials, data = as_trials(trial), as_table(data)
     reported = [name for one in trials for name in (*one.marginals, *one.subgroups)]
-    whole = knowledge.read_table(frame, exposure, outcome, weights, progress, *reported)
+    whole = knowledge.read_table(data, exposure, outcome, weights, progress, *reported)
     vast = [name for name in whole.vast if name not in barred(knowledge)]
     if needed := [name for name in vast if name in (*knowledge.require, *reported)]:
         raise DataError(f"{needed[0]!r} has too many levels for FAS. Merge them into at most {MOST_LEVELS} groups.")
@@ -79,6 +80,7 @@ def read_question(
     results, findings, lined_up = line_up(printed, table)
     implied = np.bincount(results.trial, results.scale.sizes[:, 0])
     participants = [one.participants or round(size) for one, size in zip(trials, implied, strict=False)]
+    frame = data.draw(exposure, outcome, weights, whole.design, progress).frame if isinstance(data, LazyTable) else data
     marginals = [read_baseline(one, table, frame) for one in trials]
     return Question(
         lined_up, results, findings, marginals, subgroups, participants, knowledge, whole, tuple(untested), lined_up

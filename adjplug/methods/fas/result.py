@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adjplug.data import Name, Table, Terms, as_pandas, show
+from adjplug.data import Name, Terms, as_pandas, show
 from adjplug.data.labels import baseline
 from adjplug.effects.arms import place_of
 from adjplug.effects.effect import Effect
@@ -278,6 +278,8 @@ class FASResult(Answer):
         combined = combined_effect(table, members, request, known, self._posterior) if searched else None
 
         rows = known.like_participants(table) if in_trial else table
+        if combined:  # the set's own estimate then only lends its weights, for which a lazy table's sample serves
+            rows = replace(rows, source=None)
         try:
             asked = replace(request, target="all") if in_trial else request
             own = estimate(rows, members, refine(rows, members, self.terms), asked, witnessed)

@@ -6,8 +6,10 @@ from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
-from adjplug.data import Name, StudyDesign, Table, as_names, listing, read_names, read_table
+from adjplug.data import Encoding, Name, StudyDesign, Table, as_names, listing, read_names, read_table
 from adjplug.data.frames import weighting
+from adjplug.data.lazy.summed import Summed
+from adjplug.data.lazy.tables import as_table
 from adjplug.effects.gaps import uncensored
 from adjplug.effects.reference import check_tolerance
 from adjplug.errors import DataError
@@ -61,7 +63,7 @@ def ldp(
     Parameters
     ----------
     data : table
-        A pandas, Polars or Arrow table.
+        A pandas, Polars or Arrow table, or a lazy one: a Polars LazyFrame, a DuckDB relation or a Spark DataFrame.
     exposure, outcome : name
         Two of its columns. The outcome may also be a `Survival`.
     pretreatment : names
@@ -221,6 +223,7 @@ def run(
     check_tolerance(tolerance)
     if not isinstance(resamples, Integral) or resamples < 0 or (resamples and callable(ci_test)):
         raise DataError(f"resamples={resamples!r} must be a whole number, and 0 when ci_test is a function.")
+    data = as_table(data)
     with job("Tests", progress):
         if callable(ci_test):
             if knowledge.controls:
@@ -231,7 +234,8 @@ def run(
             return search(ask_a_test(test, names, (exposure, outcome), knowledge, alpha), decide, tolerance)
 
         def on_rows(known: Knowledge, table: Table) -> LDPResult:
-            return search(ask_the_rows(table, known, ci_test, alpha, progress), decide, tolerance)
+            inquiry = ask_the_rows(table, known, ci_test, alpha, progress)
+            return with_all_rows(search(inquiry, decide, tolerance), inquiry.encoding)
 
         def on_data(known: Knowledge) -> LDPResult:
             table = known.read_table(data, exposure, outcome, weights, progress)
@@ -240,9 +244,25 @@ def run(
             final = with_fixed_effects(found, table, known, None if decide is judge_the_set else on_data)
             if not resamples or final.stability is not None:
                 return final
-            return with_stability(final, table, partial(on_rows, known), resamples, progress)
+            return with_stability(final, replace(table, source=None), partial(on_rows, known), resamples, progress)
 
         return on_data(knowledge)
+
+
+def with_all_rows(found: LDPResult, encoding: Encoding) -> LDPResult:
+    """If the tests read all the rows of a lazy table, the result counts those and not the sample."""
+    if not isinstance(encoding, Summed):
+        return found
+    names, size = [found.exposure, found.outcome, *(found.adjustment_set or ())], encoding.count([])
+    gaps = {name: size - encoding.count([name]) for name in names}
+    return replace(
+        found,
+        rows_used=encoding.count(names),
+        rows_lost=size - encoding.count(names),
+        gaps={name: gaps[name] for name in sorted(gaps, key=lambda name: -gaps[name]) if gaps[name]},
+        counted=f"The tests read {size:,} rows. Curves and the bound on the bias come from a weighted sample of "
+        f"{encoding.table.size:,}, which keeps the rare arms and events.",
+    )
 
 
 def partition(

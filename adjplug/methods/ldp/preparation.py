@@ -9,6 +9,7 @@ from adjplug.data.relations import without_relations
 from adjplug.data.thinning import at_most
 from adjplug.effects.instruments import Scale
 from adjplug.independence import AutoTest, Test, named_test
+from adjplug.independence.all_rows import AllRowsTest
 from adjplug.independence.screening import screen, that_fit
 from adjplug.independence.shapes import plain_curves, refine
 from adjplug.knowledge import Knowledge
@@ -54,6 +55,8 @@ def ask_the_rows(whole: Table, knowledge: Knowledge, ci_test: str, alpha: float,
         near = near_columns(auto, pool, alpha)
     else:
         auto.encoding.terms = terms
+    if ci_test in ("auto", "linear") and (on_all_rows := AllRowsTest.of(auto, near)):
+        auto, near = on_all_rows, near_columns(on_all_rows, pool, alpha)
 
     nodes, rows = sorted([x, y, *near]), auto.linear.all_rows
     score = linear_score(rows, nodes)
