@@ -86,7 +86,7 @@ class Knowledge(Generic[T]):
 
         A time to an event becomes the event by the horizon, in rows that are weighted to stand for the censored.
         """
-        frame = as_table(data)
+        frame = as_table(data, progress)
         kinds: dict[Name, Any] = dict.fromkeys(self.categorical, "categories") | dict.fromkeys(self.numeric, "numbers")
         named = [*kinds, *(name for tier in self.tiers for name in tier)]
         read_names(

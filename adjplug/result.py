@@ -133,7 +133,7 @@ class Answer(ABC):
         >>> round(adjplug.ldp(data, "X", "Y").effect(data).estimate, 1)
         2.0
         """
-        data, (arm, reference) = as_table(data), self._usual_arms(arm, reference)
+        data, (arm, reference) = as_table(data, progress), self._usual_arms(arm, reference)
         request = Request(
             baseline=(baseline := partial(self._read_baseline, data, weights)),
             measure=measure,
@@ -176,8 +176,9 @@ class Answer(ABC):
         {'crude': 2.3, 'supported': 2.0}
         """
         sets = {"crude": ()} | ({"all declared": self.declared} if self.declared else {}) | self._rivals()
-        data, weights, rows = as_table(data), options.pop("weights", None), {}
-        with job("Models", options.pop("progress", True)):
+        progress, weights, rows = options.pop("progress", True), options.pop("weights", None), {}
+        data = as_table(data, progress)
+        with job("Models", progress):
             arms = self._usual_arms(options.pop("arm", None), options.pop("reference", None))
             request = Request(arm=arms[0], reference=arms[1], **options)
             for label, members in sets.items():

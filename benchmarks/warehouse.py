@@ -25,6 +25,8 @@ from scipy.special import expit
 
 import adjplug
 
+duckdb.execute("SET enable_progress_bar = false")  # it would be printed among the figures
+
 PART_ROWS = 1_000_000
 EFFECT = 0.5
 REGIONS, PLANS = ["north", "south", "east", "west", "centre"], ["basic", "plus", "full"]

@@ -65,10 +65,10 @@ def read_table(
     those that are `optional` too only if they can be adjusted for.
     """
     declared, kinds = dict.fromkeys(as_names(declared)), kinds or {}
-    frame, sampling = without_weights(data := as_table(data), weights)
+    frame, sampling = without_weights(data := as_table(data, progress), weights)
     read_names(frame, exposure, outcome, [*declared, *(name for name in forbidden if name not in timed(outcome))])
     design.check(frame, exposure, outcome)
-    if drawn := isinstance(data, LazyTable) and data.draw(exposure, outcome, weights, design, progress):
+    if drawn := isinstance(data, LazyTable) and data.draw(exposure, outcome, weights, design):
         frame, sampling = drawn.frame, drawn.sample.sampling
     series, sampling = without_blank_rows(frame, exposure, columns_of(outcome)[0], sampling)
     if (sampling := design.sampling(series, sampling)).expansion is not None:

@@ -10,15 +10,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn.linear_model import Ridge
 
 import adjplug
-from adjplug import DataError, Survival, Trial
+from adjplug import DataError, Survival, Trial, progress
 from adjplug.data import Covariances, Encoding, read_table
 from adjplug.data.incomplete import joint_covariance
 from adjplug.data.lazy.engines import DuckDB
-from adjplug.data.lazy.summed import summed
+from adjplug.data.lazy.summed import rows_like, summed
 
 ROWS = 60_000
 ASSUMED = {"pretreatment": ["age", "site", "noise"], "assume_no_hidden_confounders": True}
@@ -157,6 +159,16 @@ def test_covariances_and_counts_are_those_of_all_rows(lazily):
     assert joint_covariance(ours, terms) == pytest.approx(joint_covariance(theirs, terms), abs=2e-3)
     ours, theirs = (one.within(~one.encoding.gaps[0] & ~one.encoding.gaps[2]) for one in (ours, theirs))
     assert (ours.size, ours.among(terms)) == (theirs.size, pytest.approx(theirs.among(terms), abs=1e-9))
+
+
+@settings(max_examples=30, derandomize=True, deadline=None)
+@given(st.integers(0, 2**32), st.integers(1, 30), st.integers(1, 6))
+def test_made_up_rows_have_the_sums_of_any_real_ones(seed, length, width):
+    rng = np.random.default_rng(seed)
+    real = np.vstack([rng.integers(2, size=(width, length)) * 10.0 ** rng.integers(-2, 3, (width, 1)), np.ones(length)])
+    features, people = rows_like(real @ real.T)
+    made_up = np.vstack([features, np.ones(len(people))])
+    assert made_up * people @ made_up.T == pytest.approx(real @ real.T, abs=1e-6)
 
 
 def test_gaps_that_follow_the_outcome_widen_the_interval_and_leave_no_bias(lazily):
@@ -308,13 +320,13 @@ def test_fas_on_an_amount_for_a_trials_people_and_on_a_time(lazily):
 
 def test_alternatives_draw_one_sample_and_take_a_pass_each(lazily, monkeypatch):
     found, calls = adjplug.ldp(study(), "x", "y", **ASSUMED), []
-    for method in ("collect", "total"):
+    for method in ("collect", "summaries"):
         real = getattr(DuckDB, method)
         monkeypatch.setattr(DuckDB, method, lambda *a, real=real, method=method: calls.append(method) or real(*a))
     for rows in (ROWS // 3, ROWS):
         calls.clear()
         lazy = found.alternatives(lazily(study(rows)))
-        assert (calls.count("collect") <= 10, calls.count("total")) == (True, 3)
+        assert (calls.count("collect") <= 10, calls.count("summaries")) == (True, 3)
     assert lazy["estimate"].to_dict() == pytest.approx(found.alternatives(study())["estimate"].to_dict(), abs=0.01)
 
 
@@ -322,6 +334,16 @@ def test_a_query_that_changes_between_passes_is_refused():
     connection = duckdb.connect()
     with pytest.raises(DataError, match="read again"):
         adjplug.ldp(connection.from_df(study()).filter("random() < 0.5"), "x", "y", **ASSUMED)
+
+
+@pytest.mark.parametrize("show", [True, False])
+def test_passes_and_rows_are_shown_if_asked(lazily, monkeypatch, capsys, show):
+    found = adjplug.ldp(study(2_000), "x", "y", **ASSUMED)
+    monkeypatch.setattr(progress, "QUIET_SECONDS", -1)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    found.effect(lazily(study(20_000)), progress=show)
+    drawn = capsys.readouterr().err
+    assert ("Passes over the table" in drawn, "Rows" in drawn) == (show, show)
 
 
 def test_bad_input(lazily):

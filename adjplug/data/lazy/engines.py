@@ -12,8 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from adjplug.progress import tick
-
 BATCH_ROWS = 1 << 15  # whose features stay near the processor
 MOST_THREADS = 4  # more would wait for the interpreter
 LOTS = 1 << 52
@@ -39,8 +37,8 @@ class Engine(ABC):
         """As an Arrow table."""
 
     @abstractmethod
-    def total(self, frame: Any, summary: Summary) -> np.ndarray:
-        """The summaries of all batches, added up. Empty if there are no rows."""
+    def summaries(self, frame: Any, summary: Summary) -> Iterator[np.ndarray]:
+        """Of parts that together hold every row."""
 
 
 class DuckDB(Engine):
@@ -56,8 +54,8 @@ class DuckDB(Engine):
     def collect(self, frame: Any) -> Any:
         return self._reader(frame).read_all()
 
-    def total(self, frame: Any, summary: Summary) -> np.ndarray:
-        return add_up(in_threads(summary, self._reader(frame)))
+    def summaries(self, frame: Any, summary: Summary) -> Iterator[np.ndarray]:
+        return in_threads(summary, self._reader(frame))
 
     @staticmethod
     def _reader(frame: Any) -> Any:
@@ -81,9 +79,9 @@ class Polars(Engine):
     def collect(self, frame: Any) -> Any:
         return frame.collect(engine="streaming").to_arrow()
 
-    def total(self, frame: Any, summary: Summary) -> np.ndarray:
+    def summaries(self, frame: Any, summary: Summary) -> Iterator[np.ndarray]:
         parts = frame.collect_batches(chunk_size=BATCH_ROWS)
-        return add_up(in_threads(summary, (batch for part in parts for batch in part.to_arrow().to_batches())))
+        return in_threads(summary, (batch for part in parts for batch in part.to_arrow().to_batches()))
 
 
 class Spark(Engine):
@@ -99,11 +97,11 @@ class Spark(Engine):
     def collect(self, frame: Any) -> Any:
         return frame.toArrow()
 
-    def total(self, frame: Any, summary: Summary) -> np.ndarray:
+    def summaries(self, frame: Any, summary: Summary) -> Iterator[np.ndarray]:
         """The executors summarise their partitions and one adds those up, so the driver gets a single summary."""
         parts = frame.mapInArrow(lambda batches: packed(map(summary, evened(batches))), "sums binary")
         whole = parts.repartition(1).mapInArrow(lambda batches: packed(unpacked(batches)), "sums binary")
-        return add_up(unpacked(whole.toArrow().to_batches()))
+        return unpacked(whole.toArrow().to_batches())
 
 
 def engine_of(data: Any) -> Engine | None:
@@ -148,7 +146,6 @@ def add_up(summaries: Iterable[np.ndarray]) -> np.ndarray:
     total = np.empty(0)
     for summary in summaries:
         total = np.add(total, summary, out=total) if len(total) else summary.astype(float)
-        tick(0)
     return total
 
 

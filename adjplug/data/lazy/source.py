@@ -1,6 +1,7 @@
 """All the rows behind a sample, a batch at a time, each column read as the door read it in the sample."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -9,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from adjplug.data.columns import as_numbers
+from adjplug.data.lazy.engines import add_up
 from adjplug.data.names import Name
 from adjplug.errors import DataError
-from adjplug.progress import tick
+from adjplug.progress import LateBar
 
 if TYPE_CHECKING:
     from adjplug.data.columns import Column
@@ -46,6 +48,7 @@ class Source:
     sample: Any  # the table's rows as the engine gave them
     columns: Mapping[Name, "Column"]  # and as they were read
     people: float
+    progress: bool
 
     def total(self, names: Iterable[Name], summary: Callable[[Batch], np.ndarray]) -> np.ndarray:
         """The sum of a flat summary over all batches. On a cluster it is sent to the rows, so it must hold none."""
@@ -53,11 +56,17 @@ class Source:
 
         readers = {name: (self.query.aliases[name], self._reader(name)) for name in names}
         frame = self.query.frame.select(*(alias for alias, _ in readers.values()), PEOPLE)
-        total = self.query.engine.total(frame.to_native(), partial(summarise, summary, readers, PEOPLE))
-        tick(1)
+        parts = self.query.engine.summaries(frame.to_native(), partial(summarise, summary, readers, PEOPLE))
+        total = add_up(self._tracked(parts))
         if not len(total) or not np.isclose(total[-1], self.people, rtol=1e-12):
             raise DataError(CHANGED)
         return total[:-1]
+
+    def _tracked(self, parts: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        with closing(LateBar("Rows", self.progress, round(self.people))) as bar:
+            for part in parts:
+                yield part
+                bar.advance(round(part[-1]))
 
     def _reader(self, name: Name) -> Callable[[Any], np.ndarray]:
         import pyarrow.compute as pc

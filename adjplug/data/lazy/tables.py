@@ -31,11 +31,13 @@ class Extract(NamedTuple):
     query: "Query"
     sample: "Sample"
     frame: pd.DataFrame
+    progress: bool
 
     def source(self, rows: pd.Index, columns: dict) -> Source | None:
         """For the columns that were read from these rows of the frame. None if those are all that there is."""
-        people = self.sample.people
-        return Source(self.query, self.sample.rows.take(rows.to_numpy()), columns, people) if people else None
+        if not self.sample.people:
+            return None
+        return Source(self.query, self.sample.rows.take(rows.to_numpy()), columns, self.sample.people, self.progress)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +47,10 @@ class LazyTable:
     engine: Engine
     data: Any
     names: tuple[Name, ...]  # the columns to be read. All of them decide the sample, so that it is the same for any
+    progress: bool
     _drawn: dict[tuple, Extract] = field(default_factory=dict)
 
-    def draw(self, exposure: Name, outcome: Name, weights: Any, design: StudyDesign, progress: bool) -> Extract:
+    def draw(self, exposure: Name, outcome: Name, weights: Any, design: StudyDesign) -> Extract:
         from adjplug.data.lazy.drawing import draw
         from adjplug.data.lazy.query import Query
 
@@ -57,21 +60,21 @@ class LazyTable:
             if held := [name for name in (*pair, *unit) if name in query.containers]:
                 raise DataError(f"{held[0]!r} holds lists or other containers. Choose a column of numbers or labels.")
             most = min(SAMPLE_ROWS, max(SAMPLE_CELLS // len(query.columns), FEWEST_SAMPLE_ROWS))
-            with job("Passes over the table", progress):
+            with job("Passes over the table", self.progress):
                 sample = draw(query, [query.aliases[one] for one in pair], [query.aliases[one] for one in unit], most)
-            self._drawn[key] = Extract(query, sample, query.as_frame(sample.rows))
+            self._drawn[key] = Extract(query, sample, query.as_frame(sample.rows), self.progress)
         drawn = self._drawn[key]
         return drawn._replace(frame=drawn.frame[[name for name in self.names if name != weights]])
 
 
-def as_table(data: Any) -> pd.DataFrame | LazyTable:
+def as_table(data: Any, progress: bool = False) -> pd.DataFrame | LazyTable:
     if isinstance(data, pd.DataFrame | LazyTable):
         return data
     if (engine := engine_of(data)) is None:
         return as_pandas(data)
     if find_spec("pyarrow") is None:
         raise ImportError('A lazy table is read through pyarrow. Install it with: pip install "adjplug[lazy]"')
-    return LazyTable(engine, data, tuple(engine.names(data)))
+    return LazyTable(engine, data, tuple(engine.names(data)), progress)
 
 
 def header(data: Any) -> pd.DataFrame:

@@ -118,7 +118,7 @@ def fas(
         rng=np.random.default_rng(rng),
         progress=progress,
     )
-    ask = partial(read_question, as_table(data), exposure, outcome, trial, weights=weights, progress=progress)
+    ask = partial(read_question, as_table(data, progress), exposure, outcome, trial, weights=weights, progress=progress)
     result = with_fixed_effects(ask(knowledge), ask, infer)
     if result.adjustment_set is not None and result.extrapolated_share > NOTABLE_GAP:
         warnings.warn(overlap_note(result), AdjplugWarning, stacklevel=2)

@@ -60,7 +60,7 @@ class Question:
 def read_question(
     data: Any, exposure: Name, outcome: Name, trial: Any, knowledge: Knowledge, weights: Any, progress: bool
 ) -> Question:
-    trials, data = as_trials(trial), as_table(data)
+    trials, data = as_trials(trial), as_table(data, progress)
     reported = [name for one in trials for name in (*one.marginals, *one.subgroups)]
     whole = knowledge.read_table(data, exposure, outcome, weights, progress, *reported)
     vast = [name for name in whole.vast if name not in barred(knowledge)]
@@ -80,7 +80,7 @@ def read_question(
     results, findings, lined_up = line_up(printed, table)
     implied = np.bincount(results.trial, results.scale.sizes[:, 0])
     participants = [one.participants or round(size) for one, size in zip(trials, implied, strict=False)]
-    frame = data.draw(exposure, outcome, weights, whole.design, progress).frame if isinstance(data, LazyTable) else data
+    frame = data.draw(exposure, outcome, weights, whole.design).frame if isinstance(data, LazyTable) else data
     marginals = [read_baseline(one, table, frame) for one in trials]
     return Question(
         lined_up, results, findings, marginals, subgroups, participants, knowledge, whole, tuple(untested), lined_up

@@ -223,7 +223,7 @@ def run(
     check_tolerance(tolerance)
     if not isinstance(resamples, Integral) or resamples < 0 or (resamples and callable(ci_test)):
         raise DataError(f"resamples={resamples!r} must be a whole number, and 0 when ci_test is a function.")
-    data = as_table(data)
+    data = as_table(data, progress)
     with job("Tests", progress):
         if callable(ci_test):
             if knowledge.controls:
