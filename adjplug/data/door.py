@@ -72,7 +72,7 @@ def read_table(
         frame, sampling = drawn.frame, drawn.sample.sampling
     series, sampling = without_blank_rows(frame, exposure, columns_of(outcome)[0], sampling)
     if (sampling := design.sampling(series, sampling)).expansion is not None:
-        series, sampling = in_rows(pd.DataFrame(series, copy=False), sampling, sampling.counts > 0)
+        series, sampling = in_rows(pd.DataFrame(series, copy=False), series, sampling, sampling.counts > 0)
     kinds = {**kinds, **dict.fromkeys(design.identifiers, "categories")}
     check_rows(sampling.size(), "The data has")
     columns = {exposure: read_end("exposure", exposure, series[exposure], sampling, kinds.get(exposure))}
@@ -235,11 +235,12 @@ def without_blank_rows(frame: pd.DataFrame, x: Name, y: Name, sampling: Sampling
     by_chance = len(frame) > LONG_TABLE and 0 < neither.mean() < 2 * blank[0].mean() * blank[1].mean()
     if by_chance and frame[neither].notna().any(axis=1).all():
         neither = np.zeros_like(neither)
-    return in_rows(frame, sampling, ~neither & (sampling.counts > 0))
+    return in_rows(frame, series, sampling, ~neither & (sampling.counts > 0))
 
 
-def in_rows(frame: pd.DataFrame, sampling: Sampling, kept: np.ndarray) -> tuple[dict, Sampling]:
-    return (dict(frame.items()), sampling) if kept.all() else (dict(frame[kept].items()), sampling.take(kept))
+def in_rows(frame: pd.DataFrame, series: dict, sampling: Sampling, kept: np.ndarray) -> tuple[dict, Sampling]:
+    """The frame's columns, which `series` holds, in the kept rows."""
+    return (series, sampling) if kept.all() else (dict(frame[kept].items()), sampling.take(kept))
 
 
 def read_column(name: Name, series: pd.Series, sampling: Sampling, kind: Kind | None = None) -> Column:
