@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from html import escape
 from typing import Any
 
@@ -176,18 +176,24 @@ class Answer(ABC):
         {'crude': 2.3, 'supported': 2.0}
         """
         sets = {"crude": ()} | ({"all declared": self.declared} if self.declared else {}) | self._rivals()
-        progress, weights, rows = options.pop("progress", True), options.pop("weights", None), {}
+        progress, weights = options.pop("progress", True), options.pop("weights", None)
         data = as_table(data, progress)
         with job("Models", progress):
             arms = self._usual_arms(options.pop("arm", None), options.pop("reference", None))
             request = Request(arm=arms[0], reference=arms[1], **options)
-            for label, members in sets.items():
+
+            @cache
+            def adjusted_for(members: tuple[Name, ...]) -> dict[str, Any]:
                 table = self.read(data, members, weights)
-                rows[label] = attempt(
-                    members, partial(estimate, table, members, refine(table, members, self.terms), request)
-                )
+                return attempt(members, partial(estimate, table, members, refine(table, members, self.terms), request))
+
+            rows = {label: adjusted_for(members) for label, members in sets.items()}
             with suppress(NotIdentifiedError):
-                rows[self.verdict] = attempt(self._to_estimate()[0], partial(self._effect, data, weights, request))
+                members, witnessed = self._to_estimate()
+                if witnessed is None and members in sets.values():  # without a reference, it is the set's own estimate
+                    rows[self.verdict] = adjusted_for(members)
+                else:
+                    rows[self.verdict] = attempt(members, partial(self._effect, data, weights, request))
         return side_by_side(
             rows,
             self.exposure,
