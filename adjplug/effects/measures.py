@@ -68,5 +68,10 @@ def rounded(number: float, digits: int = 3) -> str:
     return f"{float(f'{number:.{digits}g}'):,g}"
 
 
+def in_figures(value: float) -> str:
+    """A column's value, rounded. A year keeps its four digits."""
+    return f"{value:.0f}" if 100 <= abs(value) < 1e4 else rounded(value)
+
+
 def percent(probability: float) -> str:
     return "over 99%" if probability > 0.99 else "under 1%" if probability < 0.01 else f"{probability:.0%}"

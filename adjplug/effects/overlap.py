@@ -8,7 +8,7 @@ import numpy as np
 
 from adjplug.data import Covariances, Name, Sampling, Table, listing
 from adjplug.data.relations import determined
-from adjplug.effects.measures import rounded
+from adjplug.effects.measures import in_figures
 from adjplug.effects.summaries.privacy import nameable
 
 MOST_UNMATCHED = 0.1  # of a target; a larger part would rest on the model alone
@@ -78,7 +78,7 @@ def conditions(table: Table, name: Name, rows: np.ndarray) -> Iterator[tuple[str
         return
     for cut in table.sampling.quantiles(values, DECILES):
         below = values <= cut
-        edge = f"{cut:.0f}" if 100 <= abs(cut) < 1e4 else rounded(cut)  # a year keeps its four digits
+        edge = in_figures(cut)
         share = table.sampling.mean(below)  # a date's number of days would tell a reader nothing
         yield f"{name} in its lowest {share:.0%}" if column.converted else f"{name} up to {edge}", below
         yield f"{name} in its highest {1 - share:.0%}" if column.converted else f"{name} above {edge}", ~below

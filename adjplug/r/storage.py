@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adjplug.curves import SurvivalEffect
 from adjplug.data import Basis, Terms
 from adjplug.data.outcome import Outcome
 from adjplug.data.survival import Survival
@@ -75,7 +74,6 @@ KINDS: dict[str, Any] = {  # stored files hold these names, so they stay when a 
     "Scored": Scored,
     "Shares": Shares,
     "Survival": Survival,
-    "SurvivalEffect": SurvivalEffect,
     "Terms": Terms,
     "Trial": Trial,
 }

@@ -12,7 +12,8 @@ from adjplug.structure.exact import all_subsets, as_masks
 from adjplug.structure.vanishing import CovariateLinks
 
 ORDER_SCALE, ORDER_POWER = 2.0, 3  # an order's weight falls as a power of its shortfall, since hidden variables mislead
-LINKED, SEPARATED = 1.0, -12.0  # log odds, for a covariate whose links to the others survive, or vanish
+# Log odds for a covariate whose links to the others appear, survive or vanish once the exposure is given.
+COLLIDING, LINKED, SEPARATED = 4.0, 1.0, -12.0
 
 
 class Precedence(NamedTuple):
@@ -32,7 +33,8 @@ class Precedence(NamedTuple):
     def by_links(
         cls, covariance: np.ndarray, ends: tuple[int, int], needs: np.ndarray, size: float, baseline: np.ndarray
     ) -> "Precedence":
+        """From a linear model's covariances, which `CovariateLinks` describes."""
         links = CovariateLinks(covariance, ends, needs, size)
         earlier = links.earlier(~links.later(baseline), baseline)
         odds = np.where(earlier, LINKED * ~links.unplaced(earlier), SEPARATED)
-        return cls(np.where(baseline, np.inf, odds))
+        return cls(np.select([baseline, links.colliding(earlier)], [np.inf, COLLIDING], odds))

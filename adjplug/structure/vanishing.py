@@ -1,4 +1,4 @@
-"""Which covariates seem to follow the exposure, judged by what becomes of their links to each other.
+"""Which covariates seem to follow the exposure or to cause it, judged by what becomes of their links to each other.
 
 Conditioning on the exposure or the outcome never separates two covariates that both come before them.
 """
@@ -60,6 +60,12 @@ class CovariateLinks:
         """The members with no clear link to the others given the exposure, or given the outcome too."""
         pooled = (self.pooled_links(members, given) for given in self.ends)
         return members & np.any([links < CLEAR_LINKS * np.sqrt(2 * freedom + 1) for links, freedom in pooled], 0)
+
+    def colliding(self, members: np.ndarray) -> np.ndarray:
+        """The members that are linked to the others only given the exposure, as independent causes of it are."""
+        (plain, freedom), given = self.pooled_links(members, 0), self.pooled_links(members, self.ends[0])[0]
+        chance = np.sqrt(2 * freedom + 1)
+        return members & (plain < POOLED_SLACK * chance) & (given - plain > POOLED_GAIN + CLEAR_LINKS * chance)
 
     def pooled_links(self, members: np.ndarray, given: int) -> tuple[np.ndarray, np.ndarray]:
         """Each member's chi-square against all the others, less its degrees of freedom; and those degrees."""

@@ -260,3 +260,12 @@ def test_a_time_to_an_event_against_a_hazard_ratio_or_kaplan_meier_risks():
         assert ends(effect) == pytest.approx(fit.contrast("hazard_ratio").iloc[-1, 3:].tolist())
         assert effect.lower < 0.61 < effect.upper
         assert fit.effect(data, measure="restricted_mean").lower > 0
+
+
+def test_independent_causes_of_the_exposure_are_placed_by_the_rows_alone():
+    rng = np.random.default_rng(0)
+    age, severity = rng.normal(size=(2, 10_000))
+    x = coin(rng, expit(age + severity))
+    data = pd.DataFrame({"x": x, "y": x + age + severity + rng.normal(size=len(x)), "age": age, "severity": severity})
+    fit = fas(data, "x", "y", Trial.from_means({0: (0, 1.7, 10), 1: (1, 1.7, 10)}))
+    assert (fit.adjustment_set, fit.precedence.min() > 0.95) == (("age", "severity"), True)

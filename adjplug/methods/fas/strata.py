@@ -6,7 +6,7 @@ import numpy as np
 
 from adjplug.data import Name, Table
 from adjplug.data.counts import cells, tabulate
-from adjplug.effects.measures import rounded
+from adjplug.effects.measures import in_figures
 from adjplug.effects.overlap import EmptyStratum, beyond
 
 MOST_STRATA = 1_000
@@ -54,4 +54,4 @@ def empty_ranges(rows: Table, name: Name, arms: Collection[int]) -> Iterator[tup
             outside, share, _ = beyond(scores, rows[rows.exposure] == arm, np.ones(rows.length), rows.sampling)
             if share > 0.01:
                 edge = values[~outside].min() if sign == "<" else values[~outside].max()
-                yield [EmptyStratum({name: f"{sign} {rounded(edge, 4)}"}, labels[arm], share)], outside
+                yield [EmptyStratum({name: f"{sign} {in_figures(edge)}"}, labels[arm], share)], outside
