@@ -17,7 +17,7 @@ from adjplug.effects.gaps import uncensored
 from adjplug.independence import named_test
 from adjplug.methods.fas import fas as fas_on_table
 from adjplug.methods.fas.question import as_trials
-from adjplug.methods.fas.trial import Trial
+from adjplug.methods.fas.trials.trial import Trial
 from adjplug.methods.ldp import LDPResult
 from adjplug.methods.ldp import audit as audit_on_table
 from adjplug.methods.ldp import ldp as ldp_on_table

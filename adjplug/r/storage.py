@@ -23,18 +23,18 @@ from adjplug.effects.reference import Bias, Doubt, Drawn
 from adjplug.errors import DataError
 from adjplug.graphs import Flaw
 from adjplug.methods.fas.benchmark import Benchmark
-from adjplug.methods.fas.cells import CountOrMean, MeanAndSD, Portion, Quantiles
 from adjplug.methods.fas.estimates import Combined
-from adjplug.methods.fas.findings import ArmMean, ArmRisk, PrintedEffect
-from adjplug.methods.fas.marginals import Moments, Shares
 from adjplug.methods.fas.network import ConditionalTable
 from adjplug.methods.fas.outcomes import Counts, Means, Results
 from adjplug.methods.fas.personal import Personal
-from adjplug.methods.fas.population import Population
-from adjplug.methods.fas.quantiles import Ranks
 from adjplug.methods.fas.regression import ConditionalCurve
 from adjplug.methods.fas.result import FASResult, Scored
-from adjplug.methods.fas.trial import Trial
+from adjplug.methods.fas.trials.cells import CountOrMean, MeanAndSD, Portion, Quantiles
+from adjplug.methods.fas.trials.findings import ArmMean, ArmRisk, PrintedEffect
+from adjplug.methods.fas.trials.marginals import Moments, Shares
+from adjplug.methods.fas.trials.population import Population
+from adjplug.methods.fas.trials.quantiles import Ranks
+from adjplug.methods.fas.trials.trial import Trial
 from adjplug.methods.ldp import Evidence, LDPResult, Role
 from adjplug.r.validation import Report
 

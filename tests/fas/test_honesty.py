@@ -259,6 +259,7 @@ def test_a_time_to_an_event_against_a_hazard_ratio_or_kaplan_meier_risks():
         effect = fit.effect(data, measure="hazard_ratio")
         assert ends(effect) == pytest.approx(fit.contrast("hazard_ratio").iloc[-1, 3:].tolist())
         assert effect.lower < 0.61 < effect.upper
+        assert effect.curves.groupby("arm")["risk"].last().to_dict() == pytest.approx(effect.means)
         assert fit.effect(data, measure="restricted_mean").lower > 0
 
 

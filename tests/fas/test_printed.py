@@ -9,9 +9,9 @@ from scipy.stats import binomtest
 
 from adjplug import DataError, Trial, fas
 from adjplug.data import read_table
-from adjplug.methods.fas.cells import MeanAndSD, Portion, Quantiles
-from adjplug.methods.fas.marginals import check_constant, read_marginal, read_subgroups
-from adjplug.methods.fas.population import fit_population
+from adjplug.methods.fas.trials.cells import MeanAndSD, Portion, Quantiles
+from adjplug.methods.fas.trials.marginals import check_constant, read_marginal, read_subgroups
+from adjplug.methods.fas.trials.population import fit_population
 from adjplug.r.storage import dumps, loads
 from tests.fas.worlds import linear
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from adjplug import DataError, NotIdentifiedError, Trial, fas
-from adjplug.methods.fas.population import balance
+from adjplug.methods.fas.trials.population import balance
 from tests.fas.worlds import ADJUSTED, P_Y, confounded, linear, trial_of
 
 MOSTLY_C = P_Y @ [0.1, 0.9]

@@ -96,10 +96,10 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_every_kind_of_effect_has_a_whole_report_even_after_storage(case):
     make, words = CASES[case]
-    effect = make()
+    effect, figures = make(), plt.get_fignums()
     html = loads(dumps(pickle.loads(pickle.dumps(effect)))).report()
     page = Page(html)
-    assert not plt.get_fignums()
+    assert plt.get_fignums() == figures
     assert set(page.ids) >= SECTIONS
     assert words in page.text + " ".join(page.drawn)
     assert f"{effect.sensitivity().e_value:,.2f}" in page.text

@@ -8,6 +8,6 @@ that its prediction gives to the trial's published results, beside the hypothesi
 
 from adjplug.methods.fas.api import fas
 from adjplug.methods.fas.result import FASResult
-from adjplug.methods.fas.trial import Trial
+from adjplug.methods.fas.trials.trial import Trial
 
 __all__ = ["FASResult", "Trial", "fas"]

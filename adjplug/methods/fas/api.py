@@ -18,7 +18,7 @@ from adjplug.methods.fas.inference import Inference
 from adjplug.methods.fas.passes import with_fixed_effects
 from adjplug.methods.fas.question import read_question
 from adjplug.methods.fas.result import FASResult
-from adjplug.methods.fas.trial import Trial
+from adjplug.methods.fas.trials.trial import Trial
 from adjplug.methods.fas.words import NOTABLE_GAP, overlap_note
 
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from adjplug.data import Name, Table
 from adjplug.errors import DataError
-from adjplug.methods.fas.marginals import Marginal
-from adjplug.methods.fas.population import Population, fit_population
 from adjplug.methods.fas.question import Question
+from adjplug.methods.fas.trials.marginals import Marginal
+from adjplug.methods.fas.trials.population import Population, fit_population
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,10 +1,11 @@
 """A FAS result's effect as an `Effect`: the combined estimate on the searched rows, and a carried one elsewhere."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from adjplug.data import Name, Table
 from adjplug.data.labels import are_numbers, match
@@ -19,7 +20,8 @@ from adjplug.effects.measures import read_measure
 from adjplug.effects.reference import Drawn
 from adjplug.errors import DataError
 from adjplug.methods.fas.benchmark import Benchmark, level_values
-from adjplug.methods.fas.population import Population
+from adjplug.methods.fas.links import EDGE
+from adjplug.methods.fas.trials.population import Population
 
 SEARCHED_TARGETS = ("all", "trial")  # that the search itself estimates, in the order of `Combined.centres`
 
@@ -121,7 +123,13 @@ def combined_effect(
 
 
 def with_diagnostics(combined: Effect, own: Effect) -> Effect:
-    """The combined estimate, with the weights and the notes of the set's own."""
-    return replace(
-        own, **{name: getattr(combined, name) for name in ("target", "means", "linked", "standard_error", "doubt")}
-    )
+    """The combined estimate, with the weights, the notes and the shape of the curves of the set's own."""
+    answer = {name: getattr(combined, name) for name in ("target", "means", "linked", "standard_error", "doubt")}
+    return replace(own, **answer, curves=None if own.curves is None else ending_at(own.curves, combined.means))
+
+
+def ending_at(curves: pd.DataFrame, risks: Mapping[Hashable, float]) -> pd.DataFrame:
+    """Each arm's hazard is multiplied by one factor at all times."""
+    reached = curves.groupby("arm", sort=False)["risk"].transform("last").clip(EDGE, 1 - EDGE)
+    factors = np.log1p(-curves["arm"].map(risks)) / np.log1p(-reached)
+    return curves.assign(**{name: 1 - (1 - curves[name]) ** factors for name in ("risk", "lower", "upper")})

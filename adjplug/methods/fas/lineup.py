@@ -15,10 +15,10 @@ from adjplug.data.labels import are_numbers, baseline, baseline_first, categorie
 from adjplug.data.outcome import Outcome
 from adjplug.effects.instruments import centre_and_spread
 from adjplug.errors import AdjplugWarning, DataError
-from adjplug.methods.fas.findings import PrintedEffect
 from adjplug.methods.fas.links import Link
 from adjplug.methods.fas.outcomes import Counts, Means, Results
-from adjplug.methods.fas.trial import Trial
+from adjplug.methods.fas.trials.findings import PrintedEffect
+from adjplug.methods.fas.trials.trial import Trial
 
 MOST_EXPOSURE_LEVELS = 50
 MOST_OUTCOME_LEVELS = 20

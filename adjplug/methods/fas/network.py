@@ -10,7 +10,7 @@ import numpy as np
 from adjplug.data import Name, Table
 from adjplug.data.counts import tabulate
 from adjplug.data.regression import FEW_LEVELS
-from adjplug.methods.fas.population import Population
+from adjplug.methods.fas.trials.population import Population
 from adjplug.progress import track
 from adjplug.structure.exact import all_subsets, as_masks, learn_structure, subset_scores, sum_by_subset, with_totals
 

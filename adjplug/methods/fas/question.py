@@ -15,9 +15,9 @@ from adjplug.errors import DataError
 from adjplug.independence.screening import may_confound, unread_suspects
 from adjplug.knowledge import Knowledge
 from adjplug.methods.fas.lineup import Printout, line_up
-from adjplug.methods.fas.marginals import Marginal, check_constant, read_marginal, read_subgroups
 from adjplug.methods.fas.outcomes import Results
-from adjplug.methods.fas.trial import Trial
+from adjplug.methods.fas.trials.marginals import Marginal, check_constant, read_marginal, read_subgroups
+from adjplug.methods.fas.trials.trial import Trial
 
 TOO_MANY_LEVELS = f"It has too many levels for FAS. Merge them into at most {MOST_LEVELS} groups."
 

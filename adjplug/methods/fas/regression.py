@@ -16,9 +16,9 @@ from adjplug.data.basis import needs, within
 from adjplug.data.counts import crosstab
 from adjplug.data.regression import FEW_LEVELS, Design, Fit, link, regress, whitened
 from adjplug.methods.fas.outcomes import Counts, Means, Results
-from adjplug.methods.fas.population import Population
 from adjplug.methods.fas.scoring import root
 from adjplug.methods.fas.strata import empty_strata
+from adjplug.methods.fas.trials.population import Population
 
 REGRESSION_DRAWS = 256
 UNSEEN_SPREAD = 0.5  # by which an arm's mean may differ from its curve where it has no rows, in standard deviations

@@ -241,6 +241,7 @@ def run(
             table = known.read_table(data, exposure, outcome, weights, progress)
             was_found = known.design.cluster is None and table.design.cluster is not None
             found = replace(on_rows(known, table), weighting=weighting(weights), cluster_was_found=was_found)
+            found = replace(found, chosen_by="user" if decide is judge_the_set else "search")
             final = with_fixed_effects(found, table, known, None if decide is judge_the_set else on_data)
             if not resamples or final.stability is not None:
                 return final

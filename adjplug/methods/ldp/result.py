@@ -103,8 +103,9 @@ class LDPResult(Answer):
         if self.followers:
             kept = set(self.followers) & set(self.adjustment_set or ())
             yield (
-                f"Declared, but the data shows it to follow {self.exposure}: {listing(self.followers)}. "
-                + ("Adjusting for it can hide the effect. Name it in forbid=." if kept else "Do not adjust for it.")
+                f"Declared, but in the data it looks to follow {self.exposure}: {listing(self.followers)}. "
+                + ("If it was measured later, name it in forbid=. " if kept else "It is left out. ")
+                + "A baseline column looks the same when the arms were sampled apart, and then belongs in the set."
             )
         if self.omitted:
             moves = listing(f"{name} ({shift:+.2g})" for name, shift in self.omitted.items())

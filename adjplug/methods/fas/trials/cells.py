@@ -8,7 +8,16 @@ import pandas as pd
 
 from adjplug.data import Name
 from adjplug.errors import DataError
-from adjplug.methods.fas.printed import NUMBER, as_mapping, as_number, figures, is_blank, last_digit, plain, respelt
+from adjplug.methods.fas.trials.printed import (
+    NUMBER,
+    as_mapping,
+    as_number,
+    figures,
+    is_blank,
+    last_digit,
+    plain,
+    respelt,
+)
 
 ROUNDING = 0.03  # by which printed shares may fail to add up
 PAIR = rf"{NUMBER} ?(?:-|to|,|;) ?{NUMBER}"

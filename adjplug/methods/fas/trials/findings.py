@@ -11,7 +11,7 @@ from adjplug.data import show
 from adjplug.data.labels import loosely
 from adjplug.effects.measures import tails
 from adjplug.errors import DataError
-from adjplug.methods.fas.printed import NUMBER, as_count, as_mapping, as_number, figures, last_digit, respelt
+from adjplug.methods.fas.trials.printed import NUMBER, as_count, as_mapping, as_number, figures, last_digit, respelt
 
 PRINTED_MEASURES = {
     "difference": ("riskdifference", "meandifference", "differenceinmeans", "absoluteriskdifference", "rd", "md"),

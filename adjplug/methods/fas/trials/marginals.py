@@ -9,9 +9,9 @@ import pandas as pd
 from adjplug.data import Column, Name, show
 from adjplug.data.labels import level_numbers, loosely, match
 from adjplug.errors import DataError
-from adjplug.methods.fas.cells import ROUNDING, CountOrMean, MeanAndSD, Portion, Quantiles, Reported
-from adjplug.methods.fas.groups import PER_LEVEL, cover
-from adjplug.methods.fas.quantiles import NARROWEST, Ranks
+from adjplug.methods.fas.trials.cells import ROUNDING, CountOrMean, MeanAndSD, Portion, Quantiles, Reported
+from adjplug.methods.fas.trials.groups import PER_LEVEL, cover
+from adjplug.methods.fas.trials.quantiles import NARROWEST, Ranks
 
 MOST_UNREACHABLE = 0.05
 LEAST_LISTED = 0.9  # of the participants; the rest may have had no value

@@ -10,7 +10,7 @@ import pandas as pd
 from adjplug.data import Column, Name, show
 from adjplug.data.labels import are_numbers, categories, level_numbers, loosely, match
 from adjplug.errors import DataError
-from adjplug.methods.fas.printed import as_range, last_digit, plain
+from adjplug.methods.fas.trials.printed import as_range, last_digit, plain
 
 PER_LEVEL = "Give its marginals as a count or a share per level."
 PER_RANGE = 'Give its marginals as (mean, sd), or per range as {(low, high): count} or {"20-39": count}.'

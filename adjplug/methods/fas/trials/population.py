@@ -12,8 +12,8 @@ import numpy as np
 from scipy.special import chdtrc
 
 from adjplug.data import Name, Table
-from adjplug.methods.fas.marginals import MOST_UNREACHABLE, USUAL_SIZE, Marginal, Shares, unreachable
-from adjplug.methods.fas.quantiles import Ranks, tilt
+from adjplug.methods.fas.trials.marginals import MOST_UNREACHABLE, USUAL_SIZE, Marginal, Shares, unreachable
+from adjplug.methods.fas.trials.quantiles import Ranks, tilt
 
 SLACK = 1e-4  # keeps the factors finite when printed figures contradict each other slightly
 DIFFERS_ALPHA = 0.05

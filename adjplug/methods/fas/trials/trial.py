@@ -8,9 +8,9 @@ from typing import Any, Self
 from adjplug.data import Name, show
 from adjplug.data.labels import loosely
 from adjplug.errors import DataError
-from adjplug.methods.fas.baseline import check_baseline
-from adjplug.methods.fas.cells import Reported
-from adjplug.methods.fas.findings import (
+from adjplug.methods.fas.trials.baseline import check_baseline
+from adjplug.methods.fas.trials.cells import Reported
+from adjplug.methods.fas.trials.findings import (
     ArmMean,
     ArmRisk,
     PrintedEffect,
@@ -24,7 +24,7 @@ from adjplug.methods.fas.findings import (
     normal_quantile,
     with_interval,
 )
-from adjplug.methods.fas.printed import as_count, as_mapping
+from adjplug.methods.fas.trials.printed import as_count, as_mapping
 
 
 @dataclass(frozen=True, init=False, repr=False)

@@ -10,7 +10,7 @@ import pandas as pd
 from adjplug.data import Name, show
 from adjplug.data.labels import loosely
 from adjplug.errors import DataError
-from adjplug.methods.fas.cells import (
+from adjplug.methods.fas.trials.cells import (
     ROUNDING,
     CountOrMean,
     MeanAndSD,
@@ -21,7 +21,7 @@ from adjplug.methods.fas.cells import (
     is_share_of,
     read_portion,
 )
-from adjplug.methods.fas.printed import NUMBER, as_mapping, figures, is_blank
+from adjplug.methods.fas.trials.printed import NUMBER, as_mapping, figures, is_blank
 
 TOTALS = ("total", "overall", "all")
 P_VALUES = ("p", "p value", "p-value", "p.value", "p_value")

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri
 
-from adjplug.methods.fas.cells import Quantiles
+from adjplug.methods.fas.trials.cells import Quantiles
 
 KNOTS = ndtr(np.linspace(-3.5, 3.5, 29))  # the rows' quantiles between which a score is interpolated
 BINS = 40  # per unit of a score
