@@ -29,6 +29,14 @@ class Slopes(NamedTuple):
         return float(np.max(np.abs(other.effects - self.effects) / self.errors))
 
 
+def condensed_covariance(covariances: Covariances, terms: Sequence[int]) -> tuple[np.ndarray, list[int], list[int]]:
+    """As `Covariances.condensed`, for the pair and then other terms. Gaps, or a wide pair, keep every feature."""
+    encoding = covariances.encoding
+    if all(encoding.gaps[term] is None for term in terms) and encoding.dominant(terms) in terms[2:]:
+        return covariances.condensed(terms)
+    return joint_covariance(covariances, terms), [encoding.widths[term] for term in terms], [0] * len(terms)
+
+
 class LeastSquares:
     """A set is a boolean per covariate. In `covariance`, the exposure's features come first, then the outcome's."""
 
@@ -36,11 +44,11 @@ class LeastSquares:
         encoding, (x, y) = covariances.encoding, covariances.encoding.table.pair
         terms = encoding.with_products(covariates)
         factors = [encoding.factors.get(term, [term]) for term in terms]
-        covariance = joint_covariance(covariances, [x, y, *terms])
+        covariance, widths, idle = condensed_covariance(covariances, [x, y, *terms])
         varies = covariance.diagonal() > 0.5  # a level can lack rows, and a bend can repeat a line
-        self.exposure_end, self.pair_end = (int(varies[: encoding.width(ends)].sum()) for ends in ([x], [x, y]))
-        self.needs = needs(factors, [encoding.widths[term] for term in terms], covariates)
-        self.needs = self.needs[varies[encoding.width([x, y]) :]]
+        self.exposure_end, self.pair_end = (int(varies[: sum(widths[:ends])].sum()) for ends in (1, 2))
+        self.needs = needs(factors, widths[2:], covariates)[varies[sum(widths[:2]) :]]
+        self.idle = np.array(idle[2:]) @ needs(factors, [1] * len(terms), covariates)  # each member's lost features
         self.covariance = covariance[np.ix_(varies, varies)] + RIDGE * np.eye(varies.sum())
         self.size = min(covariances.size, most_rows)
         self.share = covariances.effective_size / covariances.size
@@ -48,7 +56,8 @@ class LeastSquares:
     def fit(self, members: np.ndarray) -> Slopes:
         features = within(self.needs, members)
         x, y, z = slice(self.exposure_end), slice(self.exposure_end, self.pair_end), self.pair_end + features
-        pair, rows = slice(self.pair_end), max(self.size - len(features) - self.pair_end, 1) * self.share
+        spent = self.pair_end + len(features) + self.idle @ members
+        pair, rows = slice(self.pair_end), max(self.size - spent, 1) * self.share
         precision = np.linalg.inv(self.covariance[z[:, None], z])
         slopes = precision @ self.covariance[z, pair]  # of the pair on the set
         left = self.covariance[pair, pair] - self.covariance[pair, z] @ slopes
@@ -61,7 +70,7 @@ class LeastSquares:
         to_exposure = ((slopes[:, x] @ exposure_precision) * slopes[:, x]).sum(1)
         to_outcome = ((slopes[:, y] - slopes[:, x] @ effects) ** 2 / noise).sum(1)
         shares = np.array([to_exposure / np.diag(precision), to_outcome / (np.diag(precision) + to_exposure)])
-        freedom = np.outer(effects.shape, np.maximum(self.needs[features].sum(0), 1))
+        freedom = np.outer(effects.shape, np.maximum(self.needs[features].sum(0) + self.idle * members, 1))
         return Slopes(effects, errors, chdtrc(freedom, np.maximum(rows * shares @ self.needs[features], 0)).max(0))
 
     def smallest(self, members: np.ndarray, required: np.ndarray, most_drift: float) -> np.ndarray:
