@@ -6,6 +6,7 @@ An outcome that is censored is such a gap, whose weights come from a model of th
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -32,7 +33,18 @@ MOST_ARMS = 5  # that each get their own model
 LEAST_CHANCE = 0.02
 FEWEST_SCREENED_GAPS = 100
 
+
+class GapModel(NamedTuple):
+    name: Name
+    chance: np.ndarray  # each row's probability of having a value in that column
+    needs: dict[Name, bool]  # whether each possible cause was needed, which is all else that the chance depends on
+
+    def serves(self, name: Name, needed: Sequence[Name]) -> bool:
+        return name == self.name and all((cause in needed) == was for cause, was in self.needs.items())
+
+
 _SCREENED: WeakKeyDictionary[Table, dict[Name, list[Name]]] = WeakKeyDictionary()
+_LAST_MODELS: WeakKeyDictionary[Table, list[GapModel]] = WeakKeyDictionary()
 
 
 def complete_rows(table: Table, names: Sequence[Name], most: float = np.inf) -> Table:
@@ -69,10 +81,18 @@ def with_gaps(table: Table, needed: Sequence[Name]) -> list[Name]:
 
 
 def without_gaps(table: Table, gapped: Sequence[Name], needed: Sequence[Name]) -> Table:
+    """A search asks about one set after another, so the last one's models serve until the two sets part ways."""
+    earlier, models = list(_LAST_MODELS.get(table, ())), list[GapModel]()
+    if is_short := table.length <= MOST_SCREENED_ROWS:
+        _LAST_MODELS[table] = models
     for name in gapped:
         if table.columns[name].has_gaps:
-            known = table.columns[name].known
-            weights = table.sampling.weights / np.maximum(chance_of_value(table, name, needed), LEAST_CHANCE)
+            if not (earlier and earlier[0].serves(name, needed)):
+                earlier = [gap_model(table, name, needed)]
+            known, model = table.columns[name].known, earlier.pop(0)
+            if is_short:
+                models.append(model)
+            weights = table.sampling.weights / np.maximum(model.chance, LEAST_CHANCE)
             seen, weights = table.sampling.take(known), weights[known]
             table = table.take(
                 np.asarray(known), seen.recounted(seen.counts, weights * seen.counts.sum() / weights.sum())
@@ -111,11 +131,11 @@ def may_confound_despite_gaps(table: Table, name: Name) -> bool:
     return may_confound(rows, rows.columns[name])
 
 
-def chance_of_value(table: Table, name: Name, needed: Sequence[Name]) -> np.ndarray:
-    """Each row's probability of having a value in the named column."""
+def gap_model(table: Table, name: Name, needed: Sequence[Name]) -> GapModel:
     known = np.asarray(table.columns[name].known)
     recorded, pair = as_recorded(table, name)
     causes = causes_of_gaps(recorded, pair)
+    needs = {cause: cause in needed for cause in causes}
     while True:
         chance = fit_chance(recorded, [*pair, *causes], table.exposure)
         unseen, share, too_many = beyond(-chance, known, np.ones(table.length), table.sampling)
@@ -129,7 +149,7 @@ def chance_of_value(table: Table, name: Name, needed: Sequence[Name]) -> np.ndar
             f"{describe(recorded, [*pair, *causes], unseen, np.ones(table.length))}, so no rows can stand for them. "
             "Fill in its values, or leave those people out of the data."
         )
-    return chance
+    return GapModel(name, chance, needs)
 
 
 def causes_of_gaps(recorded: Table, pair: Sequence[Name]) -> list[Name]:
