@@ -1,5 +1,6 @@
 """Linear and logistic regression on rows, with a normal prior on each slope."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
@@ -7,6 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from adjplug.data.basis import Basis, Terms
+from adjplug.data.names import Name
 from adjplug.data.table import Table
 
 FEW_LEVELS = 24  # a category with more is wide: it has no products, and may be held as sparse indicators
@@ -17,31 +19,46 @@ CONVERGED = 0.5  # the gain in log likelihood below which one more Newton step i
 
 
 @dataclass(frozen=True, eq=False)
+class Layout:
+    """Which features a design has, in what order and on what scales. It holds no rows, so it serves any."""
+
+    dense: Terms = field(default_factory=Terms)
+    wide: dict[Name, int] = field(default_factory=dict)  # categories, with their numbers of levels
+
+    @classmethod
+    def of(cls, table: Table, terms: Terms) -> Self:
+        """The features of `terms`, scaled so that one prior suits all numbers, and another all levels."""
+        most_levels = max(FEW_LEVELS, min(4 * FEW_LEVELS, MOST_DENSE_CELLS / table.length))
+        sizes = {name: table.columns[name].size for name in terms.bases}
+        wide = {name: size for name, size in sizes.items() if size > most_levels}
+        narrow = sorted((name for name in sizes if name not in wide), key=lambda name: not sizes[name])
+        return cls(scaled(table, terms.only(narrow)), wide)
+
+    @property
+    def of_levels(self) -> slice:
+        """The dense features that tell levels apart."""
+        return slice(1, 1 + sum(basis.width for basis in self.dense.bases.values() if basis.levels))
+
+    def __call__(self, values: Mapping[Name, np.ndarray], length: int) -> "Design":
+        from scipy import sparse
+
+        dense = np.vstack([np.ones(length), *self.dense.features(values).values()])
+        # A missing value's code, -1, picks the last column, which is empty.
+        blocks = [sparse.eye(size, size + 1, format="csc")[:, values[name]] for name, size in self.wide.items()]
+        return Design(dense, sparse.vstack(blocks, format="csc") if blocks else None, self)
+
+
+@dataclass(frozen=True, eq=False)
 class Design:
     """A row per feature and a column per row of data. The intercept comes first, and sparse indicators last."""
 
     dense: np.ndarray
     sparse: Any = None
-    of_levels: slice = field(default_factory=lambda: slice(0))  # the dense features that tell levels apart
+    layout: Layout = field(default_factory=Layout)  # of the features that came from terms
 
-    @classmethod
-    def of(cls, table: Table, terms: Terms) -> Self:
-        """The features of `terms`, scaled so that one prior suits all numbers, and another all levels."""
-        from scipy import sparse
-
-        most_levels = max(FEW_LEVELS, min(4 * FEW_LEVELS, MOST_DENSE_CELLS / table.length))
-        wide = [name for name in terms.bases if table.columns[name].size > most_levels]
-        narrow = sorted(
-            (name for name in terms.bases if name not in wide), key=lambda name: not table.columns[name].size
-        )
-        terms = scaled(table, terms.only(narrow))
-        dense = np.vstack([np.ones(table.length), *terms.features(table.values).values()])
-        of_levels = slice(1, 1 + sum(basis.width for basis in terms.bases.values() if basis.levels))
-        if not wide:
-            return cls(dense, None, of_levels)
-        # A missing value's code, -1, picks the last column, which is empty.
-        blocks = [sparse.eye(size := table.columns[name].size, size + 1, format="csc")[:, table[name]] for name in wide]
-        return cls(dense, sparse.vstack(blocks, format="csc"), of_levels)
+    @staticmethod
+    def of(table: Table, terms: Terms) -> "Design":
+        return Layout.of(table, terms)(table.values, table.length)
 
     def __len__(self) -> int:
         return len(self.dense) + (0 if self.sparse is None else self.sparse.shape[0])
@@ -52,7 +69,7 @@ class Design:
     def prior(self, numbers: float, levels: float = 0) -> np.ndarray:
         """The prior's precision for each slope: of a standardised number, or of a level's own effect."""
         prior = np.full(len(self), numbers, float)
-        prior[0], prior[self.of_levels], prior[len(self.dense) :] = INTERCEPT_PRECISION, levels, levels
+        prior[0], prior[self.layout.of_levels], prior[len(self.dense) :] = INTERCEPT_PRECISION, levels, levels
         return prior
 
     def scores(self, slopes: np.ndarray) -> np.ndarray:

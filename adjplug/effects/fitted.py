@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from adjplug.data import Name, Table, Terms
-from adjplug.data.regression import FEW_LEVELS, Design, link, scaled, whitened
+from adjplug.data.regression import FEW_LEVELS, Design, Layout, link, whitened
 
 
 class Features(NamedTuple):
@@ -19,29 +19,19 @@ class Features(NamedTuple):
 class Featuring:
     """Makes other rows' features as the models' own were made, on the same scales."""
 
-    dense: Terms
-    wide: dict[Name, int]  # categories, with their numbers of levels
+    layout: Layout
     modifiers: Terms
     units: dict[Name, float]  # of the trees' inputs
 
     @classmethod
     def of(cls, rows: Table, terms: Terms, design: Design) -> Self:
-        sizes = {name: rows.columns[name].size for name in terms.bases}
-        largest = np.sort([*sizes.values()])[::-1]
-        sparse = largest[np.cumsum(largest) <= len(design) - len(design.dense)]
-        wide = {name: size for name, size in sizes.items() if size and size in sparse}
-        narrow = sorted((name for name in sizes if name not in wide), key=lambda name: not sizes[name])
-        units = {name: rows.columns[name].unit for name, size in sizes.items() if size <= FEW_LEVELS}
-        return cls(scaled(rows, terms.only(narrow)), wide, whitened(rows, terms.only(terms.modifiers)), units)
+        units = {name: rows.columns[name].unit for name in terms.bases if rows.columns[name].size <= FEW_LEVELS}
+        return cls(design.layout, whitened(rows, terms.only(terms.modifiers)), units)
 
     def __call__(self, values: dict[Name, np.ndarray], length: int) -> Features:
-        from scipy import sparse
-
-        blocks = [sparse.eye(size, format="csc")[:, values[name]] for name, size in self.wide.items()]
-        dense = np.vstack([np.ones(length), *self.dense.features(values).values()])
         lines = [basis(values[name])[: basis.line_width] for name, basis in self.modifiers.bases.items()]
         return Features(
-            Design(dense, sparse.vstack(blocks, format="csc") if blocks else None),
+            self.layout(values, length),
             np.vstack([np.ones(length), *lines]),
             [values[name] / unit for name, unit in self.units.items()],
         )
