@@ -184,8 +184,8 @@ class Answer(ABC):
 
             @cache
             def adjusted_for(members: tuple[Name, ...]) -> dict[str, Any]:
-                table = self.read(data, members, weights)
-                return attempt(members, partial(estimate, table, members, refine(table, members, self.terms), request))
+                table = self.read(data, (*members, *self._defining(request)), weights)
+                return attempt(members, partial(self._estimate, table, members, request, None))
 
             rows = {label: adjusted_for(members) for label, members in sets.items()}
             with suppress(NotIdentifiedError):
@@ -268,8 +268,14 @@ class Answer(ABC):
 
     def _effect(self, data: Any, weights: Any, request: Request) -> Effect:
         members, witnessed = self._to_estimate()
-        table = self.read(data, members, weights)
+        return self._estimate(self.read(data, members, weights), members, request, witnessed)
+
+    def _estimate(self, table: Table, members: tuple[Name, ...], request: Request, witnessed: Any) -> Effect:
         return estimate(table, members, refine(table, members, self.terms), request, witnessed)
+
+    def _defining(self, request: Request) -> tuple[Name, ...]:
+        """The columns that say who is in the target, beside the set."""
+        return ()
 
     def _to_estimate(self) -> tuple[tuple[Name, ...], Witnessed | None]:
         """The set that `effect` adjusts for, and what a reference says of its bias."""

@@ -99,6 +99,8 @@ def test_each_target():
         effect = fit.effect(data, target=target)
         assert (effect.target, effect.estimate) == (target, pytest.approx(1 + 2 * share, abs=0.07))
     assert fit.effect(data[::2], target="trial").estimate == pytest.approx(1.2, abs=0.12)
+    in_trial = fit.alternatives(data, target="trial")["estimate"]
+    assert in_trial[["candidate 1", fit.verdict]].tolist() == pytest.approx([1.2, 1.2], abs=0.08)
     with pytest.raises(DataError, match="effect"):
         fit.contrast(target="treated")
 

@@ -8,17 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adjplug.data import Name, Terms, as_pandas, show
+from adjplug.data import Name, Table, Terms, as_pandas, show
 from adjplug.data.labels import baseline
 from adjplug.effects.arms import place_of
 from adjplug.effects.effect import Effect
-from adjplug.effects.estimation import estimate
 from adjplug.effects.measures import Measure, read_measure, tails
 from adjplug.effects.overlap import EmptyStratum
 from adjplug.effects.reference import Bias
 from adjplug.effects.study import Request
 from adjplug.errors import DataError, NotIdentifiedError
-from adjplug.independence.shapes import refine
 from adjplug.methods.fas.benchmark import Carried
 from adjplug.methods.fas.estimates import SEARCHED_TARGETS, Combined, combined_effect, with_diagnostics
 from adjplug.methods.fas.outcomes import Results
@@ -272,26 +270,31 @@ class FASResult(Answer):
             return super()._effect(data, weights, request)
         if self.selected and self.verdict == "none_exists" and request.target != "trial":
             raise NotIdentifiedError(self.summary())
-        (members, witnessed), in_trial = self._to_estimate(), request.target == "trial"
-        table = self.read(data, (*members, *(known.reported if in_trial else ())), weights)
+        members, witnessed = self._to_estimate()
+        table = self.read(data, (*members, *self._defining(request)), weights)
         searched = request.target in SEARCHED_TARGETS and request.outcome_model is request.exposure_model is None
         combined = combined_effect(table, members, request, known, self._posterior) if searched else None
+        if combined is None:
+            own = self._estimate(table, members, request, witnessed)
+            return replace(own, notes=(carried_note(self, known.outcome), *own.notes))
+        try:  # the set's own estimate only lends its weights, for which a lazy table's sample serves
+            return with_diagnostics(combined, self._estimate(replace(table, source=None), members, request, witnessed))
+        except NotIdentifiedError:
+            if self.selected and request.target == "all":
+                raise
+            return combined  # where the rows do not overlap, a trial of the same people still answers
 
-        rows = known.like_participants(table) if in_trial else table
-        if combined:  # the set's own estimate then only lends its weights, for which a lazy table's sample serves
-            rows = replace(rows, source=None)
+    def _estimate(self, table: Table, members: tuple[Name, ...], request: Request, witnessed: Any) -> Effect:
+        if request.target != "trial" or self._combined is None:
+            return super()._estimate(table, members, request, witnessed)
+        rows = self._combined.like_participants(table)
         try:
-            asked = replace(request, target="all") if in_trial else request
-            own = estimate(rows, members, refine(rows, members, self.terms), asked, witnessed)
+            return replace(super()._estimate(rows, members, replace(request, target="all"), witnessed), target="trial")
         except NotIdentifiedError as refusal:
-            if combined and (in_trial or not self.selected):  # a trial of the same people still answers
-                return combined
-            if in_trial:
-                raise NotIdentifiedError(APART_IN_TRIAL) from refusal
-            raise
-        if combined:
-            return with_diagnostics(combined, own)
-        return replace(own, target=request.target, notes=(carried_note(self, known.outcome), *own.notes))
+            raise NotIdentifiedError(APART_IN_TRIAL) from refusal
+
+    def _defining(self, request: Request) -> tuple[Name, ...]:
+        return self._combined.reported if self._combined and request.target == "trial" else ()
 
     def _trial_alone(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         results, whole = self._results, self._results.trial < len(self.participants)
