@@ -36,7 +36,7 @@ class Bias:
 
     @property
     def is_rejected(self) -> bool:
-        return abs(self.estimate) > AGREEMENT * self.error
+        return self.stands_out(among=1)
 
     def stands_out(self, among: int) -> bool:
         """Whether it is rejected even as the worst of so many."""

@@ -45,8 +45,7 @@ class Cohorts:
         self.populations = [one for one in each if one is not None]
         weighted = np.array([one is not None for one in each])
         self.of_finding = np.cumsum(weighted) * weighted
-        self.base = rows.sampling.weights / rows.sampling.weights.sum()
-        weights = np.array([self.base, *(one.weights(rows) for one in self.populations)])
+        weights = np.array([rows.sampling.weights, *(one.weights(rows) for one in self.populations)])
         self.shares = weights / weights.sum(1, keepdims=True)
 
     @property

@@ -48,8 +48,7 @@ def conclude(found: Inference, undeclared: tuple[Name, ...] = (), asked: tuple[N
     unchecked = gaps[0] - cohorts.trial_shares @ gaps  # where neither the rows nor the trials have an arm
     unlinked = unchecked > MOST_UNMATCHED or (cohorts.selected and found.verdict == "none_exists")
     centres, draws = found.combine()
-    probabilities = (1 - found.no_set) * found.chances * hypotheses.own_share
-    order = np.argsort(-found.chances * hypotheses.own_share, kind="stable")
+    order = np.argsort(-found.own_chances, kind="stable")
     return FASResult(
         exposure=table.exposure,
         outcome=table.outcome,
@@ -85,7 +84,7 @@ def conclude(found: Inference, undeclared: tuple[Name, ...] = (), asked: tuple[N
         ),
         _scored=Scored(
             sets=hypotheses.sets[order],
-            probabilities=probabilities[order],
+            probabilities=(1 - found.no_set) * found.own_chances[order],
             log_scores=found.log_scores[order, 0],
             estimates=hypotheses.predictions[order, :, 0].mean(1),
             draws=hypotheses.predictions[order[:SETS_WITH_DRAWS], :, 0],

@@ -80,12 +80,10 @@ def combined_effect(
     table: Table, members: tuple[Name, ...], request: Request, known: Combined, posterior: Callable[[str], tuple]
 ) -> Effect | None:
     """The search's own estimate, if this is the question that it answered."""
+    if table.outcome != known.outcome:
+        return None
     same = fingerprint(uncensored(table), members)
-    if (
-        table.outcome != known.outcome
-        or same.shape != known.fingerprint.shape
-        or not np.allclose(same, known.fingerprint, rtol=1e-9, atol=1e-12)
-    ):
+    if same.shape != known.fingerprint.shape or not np.allclose(same, known.fingerprint, rtol=1e-9, atol=1e-12):
         return None
     exposure, measured = table.columns[table.exposure], known.benchmark
     outcome = Outcome.read(table.outcome, table.columns[table.outcome], request.event)

@@ -54,15 +54,16 @@ class Inference:
         versions = wary(some_set, self.noise)
         self.log_scores = self.scorer.log_scores(self.truths, versions)
         logs, valid = self.weighed(self.log_scores, versions), [one.valid for one in versions]
-        self.no_set = float(1 - softmax(logs)[:, valid].sum())
-        self.shifted = float(softmax(logs)[:, [bool(one.lift or one.selected) for one in versions]].sum())
+        posterior = softmax(logs)
+        self.no_set = float(1 - posterior[:, valid].sum())
+        self.shifted = float(posterior[:, [bool(one.lift or one.selected) for one in versions]].sum())
         self.chances = softmax(logsumexp(logs[:, valid], axis=1))  # given that some set is valid
+        self.own_chances = self.chances * self.hypotheses.own_share  # without the unscored sets that each stands for
 
-        own = self.chances * self.hypotheses.own_share
-        self.benchmark = self.measure(first := int(own.argmax()))
+        self.benchmark = self.measure(first := int(self.own_chances.argmax()))
         self.tolerance = tolerance or usual_tolerance(self.benchmark.spread, self.benchmark.risk)
         contrasts = self.contrasts(self.hypotheses.predictions)
-        self.choice: Choice = choose(self.hypotheses.sets, self.chances, own, contrasts, self.tolerance)
+        self.choice: Choice = choose(self.hypotheses.sets, self.chances, self.own_chances, contrasts, self.tolerance)
         if self.choice.chosen != first:
             self.benchmark = self.measure(self.choice.chosen)
         self.doubtful = self.unplaced(versions) if self.choice.settled else self.choice.disputed & ~self.prior.baseline
@@ -117,7 +118,7 @@ class Inference:
 
     def predict(self, graphical: bool) -> tuple[Network | Regression, SetPrior, Hypotheses]:
         """Fit the observational rows, and draw what each set predicts for each population."""
-        question, rows, names, populations = self.question, self.rows, self.names, self.cohorts.populations
+        question, rows, names = self.question, self.rows, self.names
         required = np.array([name in question.knowledge.require for name in names], bool)
         baseline = np.array([name in question.baseline for name in names], bool)
 
@@ -129,13 +130,13 @@ class Inference:
 
         if self.candidates.tabular:
             forbidden = [name for name in question.reported if name not in names]
-            network = Network(rows, [*names, *forbidden], populations, question.results.arms)
+            network = Network(rows, [*names, *forbidden], self.cohorts.populations, question.results.arms)
             if network.fits():
                 orders = network.structure.order_scores.reshape(2 ** len(names), -1)[:, -1]  # the reported come first
                 prior = prior_with(Precedence.in_network(orders, baseline))
                 return network, prior, every_network_set(network, prior, self.rng, self.progress)
         terms = refine(rows, names, self.candidates.terms)
-        model = Regression(rows, for_regression(rows, terms, names), populations, question.results)
+        model = Regression(rows, for_regression(rows, terms, names), self.cohorts.shares, question.results)
         quick = least_squares(rows, terms, names)
         ends = quick.exposure_end, quick.pair_end
         prior = prior_with(Precedence.by_links(quick.covariance, ends, quick.needs, quick.size, baseline))

@@ -18,7 +18,6 @@ from adjplug.data.regression import FEW_LEVELS, Design, Fit, link, regress, whit
 from adjplug.methods.fas.outcomes import Counts, Means, Results
 from adjplug.methods.fas.scoring import root
 from adjplug.methods.fas.strata import empty_strata
-from adjplug.methods.fas.trials.population import Population
 
 REGRESSION_DRAWS = 256
 UNSEEN_SPREAD = 0.5  # by which an arm's mean may differ from its curve where it has no rows, in standard deviations
@@ -62,18 +61,19 @@ class Part:
 class Regression:
     """Rows are sorted by arm. `features` has a row per feature, the intercept first."""
 
-    def __init__(self, rows: Table, terms: Terms, populations: Sequence[Population], results: Results) -> None:
+    def __init__(self, rows: Table, terms: Terms, shares: np.ndarray, results: Results) -> None:
+        """`shares` holds each row's share of each population."""
         self.terms, self.names, self.results = terms, list(terms.bases), results
-        self.rows = rows = rows.where(np.argsort(rows[rows.exposure], kind="stable"))
+        by_arm = np.argsort(rows[rows.exposure], kind="stable")
+        self.rows = rows = rows.where(by_arm)
         blocks = {(): np.ones((1, rows.length))} | terms.features(rows.values)
         self.features = np.vstack(list(blocks.values()))
         self.needs = needs(list(blocks), list(map(len, blocks.values())), self.names)
         # A feature of a few rows is huge once standardised, and its slope is the smaller for it.
         reach = np.maximum(np.abs(self.features).max(1) / USUAL_REACH, 1)
         self.prior = Design(self.features).prior(SLOPE_PRECISION) * reach**2
-        weights = [rows.sampling.weights, *(population.weights(rows) for population in populations)]
-        self.shares = [one / one.sum() for one in weights]
-        self.parts = [[part for arm in results.arms for part in self._parts(shares, arm)] for shares in self.shares]
+        self.shares = shares.take(by_arm, axis=1)
+        self.parts = [[part for arm in results.arms for part in self._parts(one, arm)] for one in self.shares]
         outcome, self.lacking = rows.columns[rows.outcome], cache(self._lacking)
         responses = outcome.responses()[int(outcome.size == 2) :]
         self.variances = rows.sampling.mean(responses**2) - rows.sampling.mean(responses) ** 2
@@ -105,7 +105,7 @@ class Regression:
         lacking = np.zeros((len(self.results.arms), self.rows.length), bool)
         for name in compress(self.names, members):
             lacking |= self.lacking(name)
-        return (UNSEEN_SPREAD * np.array(self.shares) @ lacking.T)[..., None] ** 2 * self.variances
+        return (UNSEEN_SPREAD * self.shares @ lacking.T)[..., None] ** 2 * self.variances
 
     def _lacking(self, name: Name) -> np.ndarray:
         return np.array([empty_strata(self.rows, [name], [arm], jointly=False)[1] for arm in self.results.arms])

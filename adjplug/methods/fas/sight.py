@@ -42,7 +42,7 @@ def sight(results: Results, findings: list[Printout], cohorts: Cohorts, rows: Ta
     responses = rows.columns[rows.outcome].responses()
     for number, finding in enumerate(findings):
         own = np.flatnonzero(results.trial == number)
-        weights = in_arm * cohorts.shares[cohorts.of_finding[number]] + EDGE * in_arm * cohorts.base
+        weights = in_arm * cohorts.shares[cohorts.of_finding[number]] + EDGE * in_arm * cohorts.shares[0]
         level = responses @ weights.sum(0) / weights.sum()
         level = scale.encode(level) if isinstance(scale, Counts) else level
         moves = bool(finding.measure) or (lifted and len(own) > 1)  # a lone arm has nothing but its level to tell
